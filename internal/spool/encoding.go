@@ -3,106 +3,111 @@ package spool
 // This file is the encoding, which only the process that wrote it reads. It is not encoding/gob because a copy must be
 // exact: gob turns a pointer to zero, such as an event's stream 0, into nil, and an empty list too.
 //
-//	integer, bool, float   a varint
-//	string                 the number, from 1, of an earlier equal string; or 0, the length and the bytes
-//	struct                 for each field that is not zero, its number from 1 and its value; then 0
-//	pointer                0 for nil; or 1 and the value
-//	slice, map             0 for nil; or the length plus 1, and the elements
+//	the whole     for each layout, how many of its values lie behind pointers and in slices; then the value
+//	value         for each field that is not zero, its number from 1 and its content; then 0
+//	number        its bits, as a varint
+//	string        the number, from 1, of an earlier equal string; or 0, the length and the bytes
+//	pointer       the value
+//	slice, map    the length, and the values
 
 import (
 	"encoding/binary"
-	"math"
 	"reflect"
+	"unsafe"
 )
 
 type encoder struct {
 	out     []byte
-	strings map[string]int // The number of each string that has been written.
+	strings map[string]uint64 // The number of each string that has been written.
+	counts  []uint64          // By layout.
 }
 
-func encode(v reflect.Value) []byte {
-	e := encoder{strings: map[string]int{}}
-	e.writeValue(v)
-	return e.out
+// encode takes the address of a value of the schema's type.
+func (s schema) encode(value unsafe.Pointer) []byte {
+	e := encoder{strings: map[string]uint64{}, counts: make([]uint64, len(s))}
+	e.writeValue(s[0], value)
+	var whole []byte
+	for _, count := range e.counts {
+		whole = binary.AppendUvarint(whole, count)
+	}
+	return append(whole, e.out...)
 }
 
-func (e *encoder) writeCount(count int) { e.out = binary.AppendUvarint(e.out, uint64(count)) }
+func (e *encoder) write(number uint64) { e.out = binary.AppendUvarint(e.out, number) }
 
-func (e *encoder) writeBool(b bool) {
-	if b {
-		e.writeCount(1)
-	} else {
-		e.writeCount(0)
+func (e *encoder) writeValue(l *layout, value unsafe.Pointer) {
+	for i := range l.fields {
+		f := &l.fields[i]
+		address := unsafe.Add(value, f.offset)
+		if bits := f.kind.bitsAt(address); bits != 0 {
+			e.write(uint64(i + 1))
+			e.writeField(f, address, bits)
+		}
+	}
+	e.write(0)
+}
+
+// bitsAt returns the bits of a number. For other fields it returns something that is 0 only for their zero value.
+func (k fieldKind) bitsAt(address unsafe.Pointer) uint64 {
+	switch k {
+	case bits64:
+		return *(*uint64)(address)
+	case text:
+		return uint64(len(*(*string)(address)))
+	case bits8:
+		return uint64(*(*uint8)(address))
+	case bits16:
+		return uint64(*(*uint16)(address))
+	case bits32:
+		return uint64(*(*uint32)(address))
+	default:
+		return uint64(uintptr(*(*unsafe.Pointer)(address))) // Slices and maps begin with a pointer.
 	}
 }
 
-func (e *encoder) writeValue(v reflect.Value) {
-	switch v.Kind() {
-	case reflect.Bool:
-		e.writeBool(v.Bool())
-	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
-		e.out = binary.AppendVarint(e.out, v.Int())
-	case reflect.Uint, reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64:
-		e.out = binary.AppendUvarint(e.out, v.Uint())
-	case reflect.Float32, reflect.Float64:
-		e.out = binary.AppendUvarint(e.out, math.Float64bits(v.Float()))
-	case reflect.String:
-		e.writeString(v.String())
-	case reflect.Struct:
-		e.writeFields(v)
-	case reflect.Pointer:
-		e.writeBool(!v.IsNil())
-		if !v.IsNil() {
-			e.writeValue(v.Elem())
-		}
-	case reflect.Array:
-		e.writeElements(v)
-	case reflect.Slice:
-		e.writeLength(v)
-		e.writeElements(v)
-	case reflect.Map:
-		e.writeLength(v)
-		for entry := v.MapRange(); entry.Next(); {
-			e.writeValue(entry.Key())
-			e.writeValue(entry.Value())
-		}
+func (e *encoder) writeField(f *field, address unsafe.Pointer, bits uint64) {
+	switch f.kind {
+	case text:
+		e.writeString(*(*string)(address))
+	case pointer:
+		e.writeArray(f.element, *(*unsafe.Pointer)(address), 1)
+	case slice:
+		header := (*sliceHeader)(address)
+		e.write(uint64(header.length))
+		e.writeArray(f.element, header.array, header.length)
+	case dictionary:
+		e.writeMap(f, reflect.NewAt(f.typ, address).Elem())
 	default:
-		panic("spool: " + v.Type().String() + " is not plain data")
+		e.write(bits)
 	}
 }
 
 func (e *encoder) writeString(s string) {
 	number := e.strings[s]
-	e.writeCount(number)
+	e.write(number)
 	if number == 0 {
-		e.strings[s] = len(e.strings) + 1
-		e.writeCount(len(s))
+		e.strings[s] = uint64(len(e.strings) + 1)
+		e.write(uint64(len(s)))
 		e.out = append(e.out, s...)
 	}
 }
 
-func (e *encoder) writeFields(v reflect.Value) {
-	for i := range v.NumField() {
-		field := v.Field(i)
-		if !field.IsZero() {
-			e.writeCount(i + 1)
-			e.writeValue(field)
-		}
-	}
-	e.writeCount(0)
-}
-
-func (e *encoder) writeLength(v reflect.Value) {
-	if v.IsNil() {
-		e.writeCount(0)
-	} else {
-		e.writeCount(v.Len() + 1)
+func (e *encoder) writeArray(l *layout, array unsafe.Pointer, length int) {
+	e.counts[l.number] += uint64(length)
+	for i := range length {
+		e.writeValue(l, l.at(array, i))
 	}
 }
 
-func (e *encoder) writeElements(v reflect.Value) {
-	for i := range v.Len() {
-		e.writeValue(v.Index(i))
+func (e *encoder) writeMap(f *field, m reflect.Value) {
+	e.write(uint64(m.Len()))
+	key := reflect.New(f.key.typ)
+	element := reflect.New(f.element.typ)
+	for entry := m.MapRange(); entry.Next(); {
+		key.Elem().SetIterKey(entry)
+		element.Elem().SetIterValue(entry)
+		e.writeValue(f.key, key.UnsafePointer())
+		e.writeValue(f.element, element.UnsafePointer())
 	}
 }
 
@@ -110,95 +115,97 @@ type decoder struct {
 	in      []byte
 	offset  int
 	strings []string // Those that have been read.
+	arenas  []arena  // By layout.
 }
 
-// decode fills a zero value of the type that was encoded.
-func decode(encoded []byte, v reflect.Value) {
-	d := decoder{in: encoded}
-	d.readValue(v)
+// An arena is one allocation for all values of a layout that lie behind pointers and in slices.
+type arena struct {
+	array unsafe.Pointer
+	used  int
 }
 
-func (d *decoder) readUnsigned() uint64 {
-	number, length := binary.Uvarint(d.in[d.offset:])
-	d.offset += length
-	return number
+// decode takes the address of a zero value of the schema's type, and fills it.
+func (s schema) decode(encoded []byte, value unsafe.Pointer) {
+	d := decoder{in: encoded, arenas: make([]arena, len(s))}
+	for i, l := range s {
+		count := int(d.read())
+		d.arenas[i].array = reflect.MakeSlice(reflect.SliceOf(l.typ), count, count).UnsafePointer()
+	}
+	d.readValue(s[0], value)
 }
 
-func (d *decoder) readCount() int { return int(d.readUnsigned()) }
-
-func (d *decoder) readValue(v reflect.Value) {
-	switch v.Kind() {
-	case reflect.Bool:
-		v.SetBool(d.readCount() != 0)
-	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
-		number, length := binary.Varint(d.in[d.offset:])
-		d.offset += length
-		v.SetInt(number)
-	case reflect.Uint, reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64:
-		v.SetUint(d.readUnsigned())
-	case reflect.Float32, reflect.Float64:
-		v.SetFloat(math.Float64frombits(d.readUnsigned()))
-	case reflect.String:
-		v.SetString(d.readString())
-	case reflect.Struct:
-		for number := d.readCount(); number != 0; number = d.readCount() {
-			d.readValue(v.Field(number - 1))
+func (d *decoder) read() uint64 {
+	var number uint64
+	for shift := uint(0); ; shift += 7 {
+		next := d.in[d.offset]
+		d.offset++
+		number |= uint64(next&0x7f) << (shift & 63)
+		if next < 0x80 {
+			return number
 		}
-	case reflect.Pointer:
-		if d.readCount() != 0 {
-			v.Set(reflect.New(v.Type().Elem()))
-			d.readValue(v.Elem())
+	}
+}
+
+func (d *decoder) readValue(l *layout, value unsafe.Pointer) {
+	for number := d.read(); number != 0; number = d.read() {
+		f := &l.fields[number-1]
+		address := unsafe.Add(value, f.offset)
+		switch f.kind {
+		case bits8:
+			*(*uint8)(address) = uint8(d.read())
+		case bits16:
+			*(*uint16)(address) = uint16(d.read())
+		case bits32:
+			*(*uint32)(address) = uint32(d.read())
+		case bits64:
+			*(*uint64)(address) = d.read()
+		case text:
+			*(*string)(address) = d.readString()
+		case pointer:
+			*(*unsafe.Pointer)(address) = d.readArray(f.element, 1)
+		case slice:
+			length := int(d.read())
+			*(*sliceHeader)(address) = sliceHeader{array: d.readArray(f.element, length), length: length, capacity: length}
+		case dictionary:
+			reflect.NewAt(f.typ, address).Elem().Set(d.readMap(f))
 		}
-	case reflect.Array:
-		d.readElements(v)
-	case reflect.Slice:
-		d.readSlice(v)
-	case reflect.Map:
-		d.readMap(v)
 	}
 }
 
 func (d *decoder) readString() string {
-	number := d.readCount()
+	number := d.read()
 	if number != 0 {
 		return d.strings[number-1]
 	}
-	length := d.readCount()
+	length := int(d.read())
 	s := string(d.in[d.offset:][:length])
 	d.offset += length
 	d.strings = append(d.strings, s)
 	return s
 }
 
-func (d *decoder) readSlice(v reflect.Value) {
-	length := d.readCount() - 1
+func (d *decoder) readArray(l *layout, length int) unsafe.Pointer {
+	a := &d.arenas[l.number]
 	if length == 0 {
-		v.Set(reflect.MakeSlice(v.Type(), 0, 0))
-	} else if length > 0 {
-		// This takes one allocation fewer than MakeSlice.
-		v.Grow(length)
-		v.SetLen(length)
-		d.readElements(v)
+		return a.array // Go allows no pointer past the end of an allocation.
 	}
+	array := l.at(a.array, a.used)
+	a.used += length
+	for i := range length {
+		d.readValue(l, l.at(array, i))
+	}
+	return array
 }
 
-func (d *decoder) readElements(v reflect.Value) {
-	for i := range v.Len() {
-		d.readValue(v.Index(i))
-	}
-}
-
-func (d *decoder) readMap(v reflect.Value) {
-	length := d.readCount() - 1
-	if length < 0 {
-		return
-	}
-	v.Set(reflect.MakeMapWithSize(v.Type(), length))
+func (d *decoder) readMap(f *field) reflect.Value {
+	length := int(d.read())
+	m := reflect.MakeMapWithSize(f.typ, length)
 	for range length {
-		key := reflect.New(v.Type().Key()).Elem()
-		d.readValue(key)
-		value := reflect.New(v.Type().Elem()).Elem()
-		d.readValue(value)
-		v.SetMapIndex(key, value)
+		key := reflect.New(f.key.typ)
+		d.readValue(f.key, key.UnsafePointer())
+		element := reflect.New(f.element.typ)
+		d.readValue(f.element, element.UnsafePointer())
+		m.SetMapIndex(key.Elem(), element.Elem())
 	}
+	return m
 }

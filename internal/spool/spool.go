@@ -8,15 +8,19 @@ import (
 	"os"
 	"reflect"
 	"sync"
+	"unsafe"
 )
 
 // maxHeldBytes is how much of a spool stays in memory. A small spool never needs a file.
 const maxHeldBytes = 4 << 20
 
 // A Spool holds values of one type, which must be plain data: numbers, strings, and slices, arrays, maps, pointers and
-// structs of those, with exported fields and no cycles. The zero value is empty and ready for use, and the methods may
-// be called from several goroutines at once.
+// structs of those, with no cycles. The zero value is empty and ready for use, and the methods may be called from
+// several goroutines at once.
 type Spool[T any] struct {
+	describe sync.Once
+	schema   schema
+
 	mutex     sync.Mutex
 	held      []byte   // The first values.
 	file      *os.File // The others. It is nil until there are any.
@@ -32,7 +36,8 @@ type Key struct {
 
 // Add stores a copy of a value.
 func (s *Spool[T]) Add(value *T) (Key, error) {
-	encoded := encode(reflect.ValueOf(value).Elem())
+	s.describe.Do(func() { s.schema = newSchema(reflect.TypeFor[T]()) })
+	encoded := s.schema.encode(unsafe.Pointer(value))
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if len(s.held)+len(encoded) <= maxHeldBytes {
@@ -81,7 +86,7 @@ func (s *Spool[T]) Get(key Key) (*T, error) {
 		encoded = held[key.offset:][:key.bytes]
 	}
 	value := new(T)
-	decode(encoded, reflect.ValueOf(value).Elem())
+	s.schema.decode(encoded, unsafe.Pointer(value))
 	return value, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -14,6 +15,7 @@ type plain struct {
 	Flag    bool
 	Number  int64
 	Small   uint8
+	Short   int16
 	Share   float64
 	Names   []string
 	Stream  *int64
@@ -44,6 +46,29 @@ func TestCopiesAreExact(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		checkCopies(t, new(Spool[plain]), rapid.SliceOfN(rapid.Make[plain](), 1, 4).Draw(t, "values"))
 	})
+}
+
+type tree struct {
+	Name     string
+	Children []tree
+}
+
+func TestAppendingToACopyChangesNoOtherPartOfIt(t *testing.T) {
+	want := tree{Children: []tree{{Children: []tree{{Name: "first"}}}, {Children: []tree{{Name: "second"}}}}}
+	var s Spool[tree]
+	key, err := s.Add(&want)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := s.Get(key)
+	if err != nil {
+		t.Fatal(err)
+	}
+	runtime.GC()
+	_ = append(got.Children[0].Children, tree{Name: "added"})
+	if !reflect.DeepEqual(*got, want) {
+		t.Errorf("got %v, want %v", *got, want)
+	}
 }
 
 func TestMuchDataGoesToAFileThatCloseRemoves(t *testing.T) {
