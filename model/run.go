@@ -30,7 +30,8 @@ type run struct {
 
 	// rounds has the current round of each loop. From a loop's second round on, it changes nothing unless
 	// ranges step, and such a loop is never cut short.
-	rounds dataflow.Rounds `state:"scratch"`
+	rounds   dataflow.Rounds `state:"scratch"`
+	lowering lower.Step      `state:"scratch"` // The event in hand.
 
 	keepsOwnSchedule bool  `state:"constant"`
 	isRequired       bool  `state:"constant"` // Its row has no answer without it.
@@ -109,7 +110,8 @@ func (r *run) play(s *step, tracker *tracker) error {
 			r.observer.EnterPhase(e.Name)
 		}
 	default:
-		err = r.lowerer.Lower(lower.Step{Step: &s.flow, Rounds: r.rounds, Timing: &s.timing})
+		r.lowering = lower.Step{Step: &s.flow, Rounds: r.rounds, Timing: &s.timing}
+		err = r.lowerer.Lower(&r.lowering)
 	}
 	if err == nil {
 		err = r.checkLimits()

@@ -17,6 +17,7 @@ const maxBookings = 64
 // become ready, so a later one may take an earlier gap.
 type Lane struct {
 	bookings []booking // In order of time, with a gap between each two.
+	room     []booking `state:"scratch"` // Once there are maxBookings, they slide along this.
 }
 
 type booking struct{ start, end time.Duration }
@@ -60,6 +61,10 @@ func (l *Lane) insert(index int, added booking) {
 	if len(l.bookings) > maxBookings {
 		l.bookings[1].start = l.bookings[0].start
 		l.bookings = l.bookings[1:]
+	}
+	if len(l.bookings) == maxBookings && cap(l.bookings) == maxBookings {
+		l.room = slices.Grow(l.room[:0], 2*maxBookings)
+		l.bookings = append(l.room, l.bookings...)
 	}
 }
 

@@ -76,9 +76,7 @@ type Cost struct {
 
 // Add adds the cost of another operation.
 func (c *Cost) Add(other *Cost) {
-	for part, took := range &other.Parts {
-		c.Parts[part] += took
-	}
+	c.Parts.Add(&other.Parts)
 	for _, leg := range other.Traffic {
 		c.Traffic.Add(leg.Route, leg.Busy)
 	}
@@ -133,5 +131,7 @@ func (d *Driver) begin(now time.Duration, g *gpu, part result.Part) {
 	for _, each := range d.gpus {
 		each.engines = engines{}
 	}
-	d.expirePins()
+	if len(d.pinnedBlocks) > 0 {
+		d.expirePins()
+	}
 }

@@ -36,6 +36,8 @@ func (m *mask) add(page int) { m[page/64] |= 1 << (page % 64) }
 
 func (m *mask) empty() bool { return m[0]|m[1]|m[2]|m[3]|m[4]|m[5]|m[6]|m[7] == 0 }
 
+func (m *mask) full() bool { return m[0]&m[1]&m[2]&m[3]&m[4]&m[5]&m[6]&m[7] == ^uint64(0) }
+
 func (m mask) and(other mask) mask {
 	for word := range m {
 		m[word] &= other[word]

@@ -205,6 +205,9 @@ func (d *Driver) pagesOf(bytes spans.Span) (first, end int64) {
 // maskOf returns the part of a region's pages first to end that lies in one of its blocks.
 func (d *Driver) maskOf(blockIndex, first, end int64) mask {
 	base := blockIndex << d.blockShift
+	if first <= base && base+1<<d.blockShift <= end {
+		return d.wholeBlock
+	}
 	return pageRange(int(max(first-base, 0)), int(min(end-base, 1<<d.blockShift)))
 }
 

@@ -74,21 +74,33 @@ func (d *Driver) firstFaultingPage(w *walk, first, end int64) int64 {
 			continue
 		}
 		d.meter.Spend(1)
-		b := w.region.blocks[blockIndex]
 		base := blockIndex << shift
 		stop := min(end-base, 1<<shift)
-		for index := page - base; index < stop; index = index&^63 + 64 {
-			faults := b.faulting(int(index>>6)&(maskWords-1), w.by, w.write) >> (index & 63)
-			if faults == 0 {
-				continue
-			}
-			index += int64(bits.TrailingZeros64(faults))
-			if index < stop {
-				return base + index
-			}
-			break
+		if index := w.region.blocks[blockIndex].firstFault(page-base, stop, w.by, w.write); index < stop {
+			return base + index
 		}
 		page = base + 1<<shift
 	}
 	return end
+}
+
+// firstFault returns the first of a block's pages, from one on, where an access would fault. If there is none before
+// stop, it returns that or a later one. The block may be nil, for one that has never been touched.
+func (b *block) firstFault(from, stop int64, by processor, write bool) int64 {
+	if b == nil {
+		return from
+	}
+	usable := &b.on(by).mapped
+	if write && b.advice != nil {
+		usable = new(usable.without(b.advice.readOnly))
+	}
+	if usable.full() {
+		return stop
+	}
+	for index := from; index < stop; index = index&^63 + 64 {
+		if faults := ^usable[index>>6&(maskWords-1)] >> (index & 63); faults != 0 {
+			return index + int64(bits.TrailingZeros64(faults))
+		}
+	}
+	return stop
 }

@@ -108,18 +108,23 @@ func (d *Driver) migrateAtLaunch(task *Task) error {
 	return nil
 }
 
-func (d *Driver) startWalks(task *Task, by processor) {
-	residentThreads := task.Threads
-	if by != host {
-		residentThreads = min(task.Threads, d.gpu.machine.Device.Threads)
+// residentThreads returns how many of a task's threads run at one time.
+func (d *Driver) residentThreads(task *Task) int64 {
+	if task.By == host {
+		return task.Threads
 	}
-	d.walks = d.walks[:0]
+	return min(task.Threads, d.gpu.machine.Device.Threads)
+}
+
+func (d *Driver) startWalks(task *Task, by processor) {
+	d.walks = slices.Grow(d.walks[:0], len(task.Touches))[:len(task.Touches)]
+	clear(d.walks)
 	processors := int(d.processors())
 	d.remote = slices.Grow(d.remote[:0], len(task.Touches)*processors)[:len(task.Touches)*processors]
 	clear(d.remote)
 	var length int64
-	for i, t := range task.Touches {
-		d.walks = append(d.walks, d.newWalk(t.Access, t.Region, by, task.Threads, residentThreads))
+	for i := range task.Touches {
+		d.layOut(&d.walks[i], &task.Touches[i], by, task.Threads, d.residentThreads(task))
 		d.walks[i].remote = d.remote[i*processors:][:processors]
 		length = max(length, d.walks[i].total)
 	}
@@ -171,6 +176,9 @@ func (d *Driver) finishWalks(task *Task) {
 func (d *Driver) serveFaults(task *Task, by processor) error {
 	if by == host {
 		d.hostThreads = min(task.Threads, d.gpu.machine.Driver.FaultThreads)
+	}
+	for i := range d.walks {
+		d.planBatches(&d.walks[i], d.residentThreads(task))
 	}
 	d.dense.reset()
 	firstStep := d.meter.Steps()

@@ -36,6 +36,7 @@ type walk struct {
 	stages *stageOrder // Nil unless the access has stages.
 
 	window         int64 // Positions that the resident threads cover at once.
+	threadSpacing  int64 // Bytes between the touches of neighbouring threads.
 	rowPositions   int64 // In a blocked access, the positions that each thread owns; else 0.
 	perThread      int64 // The same, if a batch takes only the first fault of each thread; else 0.
 	gridStride     int64 // In a grid-stride loop, the positions that all threads cover at once; else 0.
@@ -53,18 +54,16 @@ type walk struct {
 	served    int64 // The position up to which the batch serves every fault.
 }
 
-// newWalk lays out an access for threads of which only some are resident at once.
-func (d *Driver) newWalk(a *op.Access, r *Region, by processor, threads, residentThreads int64) walk {
-	pageSize := d.pageSize
-	w := walk{
-		access:  a,
-		region:  r,
-		rules:   d.rulesOf(r, by),
-		by:      by,
-		write:   a.Mode.Writes(),
-		base:    r.start + a.Start,
-		hasGaps: a.Scattered() || a.Stride-a.Element >= pageSize,
-	}
+// layOut makes a zero walk that of an access, by threads of which only some are resident at once.
+func (d *Driver) layOut(w *walk, touch *Touch, by processor, threads, residentThreads int64) {
+	a := touch.Access
+	w.access = a
+	w.region = touch.Region
+	w.rules = d.rulesOf(w.region, by)
+	w.by = by
+	w.write = a.Mode.Writes()
+	w.base = w.region.start + a.Start
+	w.hasGaps = a.Scattered() || a.Stride-a.Element >= d.pageSize
 	if w.hasGaps {
 		w.touch = a.Element
 		w.pass = a.Touches * a.Element
@@ -79,37 +78,41 @@ func (d *Driver) newWalk(a *op.Access, r *Region, by processor, threads, residen
 	w.total = w.pass * a.Passes
 	w.window = min(residentThreads, a.Touches) * w.touch
 
-	threadSpacing := a.Stride // Bytes between the touches of neighbouring threads.
+	w.threadSpacing = a.Stride
 	switch {
 	case a.Scattered():
-		threadSpacing = pageSize
+		w.threadSpacing = d.pageSize
 	case a.Pattern == traces.Blocked:
 		touchesEach := (a.Touches + threads - 1) / threads
 		busyThreads := (a.Touches + touchesEach - 1) / touchesEach
-		threadSpacing = touchesEach * a.Stride
+		w.threadSpacing = touchesEach * a.Stride
 		w.rowPositions = touchesEach * w.touch
 		w.perThread = w.rowPositions
 		w.window = min(residentThreads, busyThreads) * w.perThread
 	case threads >= 2*residentThreads && a.Touches > threads:
 		w.gridStride = threads * w.touch
 	}
+}
 
+// planBatches works out how a walk's faults fill a batch.
+func (d *Driver) planBatches(w *walk, residentThreads int64) {
+	pageSize := d.pageSize
 	// Each warp that touches a page raises a fault of its own, and the duplicates fill the batch too.
-	threadsPerPage := min(pageSize/threadSpacing, residentThreads)
+	threadsPerPage := min(pageSize/w.threadSpacing, residentThreads)
 	warpsPerPage := max(1, (threadsPerPage+warpThreads-1)/warpThreads)
 	w.entriesPerPage = min(warpsPerPage, d.gpu.machine.Driver.PageEntries)
 	w.maxBatchPages = d.gpu.machine.Driver.BatchEntries
-	if by != host && w.writesReadMostly() {
+	if w.by != host && w.writesReadMostly() {
 		// A page stays writable only until its block's next service, so no warp gets through on another's fault.
 		w.entriesPerPage = warpsPerPage
 		if w.perThread > 0 {
 			// Served out of turn, a page would be read-only again when the walk came to it. So the pages go in order,
 			// as many in a service as the block has threads.
-			w.maxBatchPages = max(op.Block/threadSpacing, 1)
+			w.maxBatchPages = max(op.Block/w.threadSpacing, 1)
 			w.perThread = 0
 		}
 	}
-	if w.perThread == 0 && by != host && w.prefetcherFillsGaps() {
+	if w.perThread == 0 && w.by != host && w.prefetcherFillsGaps() {
 		overflowsBatch := !w.hasGaps && w.window > d.gpu.machine.Driver.BatchEntries*pageSize
 		if warpsPerPage > 1 {
 			w.faultMask = &d.multiWarpFaultMask
@@ -117,7 +120,6 @@ func (d *Driver) newWalk(a *op.Access, r *Region, by processor, threads, residen
 			w.faultMask = &d.singleWarpFaultMask
 		}
 	}
-	return w
 }
 
 // prefetcherFillsGaps reports whether the prefetcher brings the pages between scattered faults. Where it

@@ -33,11 +33,15 @@ type Breakdown [partCount]time.Duration
 
 // Total returns the sum of the parts.
 func (b *Breakdown) Total() time.Duration {
-	var total time.Duration
-	for _, d := range b {
-		total += d
+	// A replay asks this several times for each operation, and Go unrolls no loop.
+	return b[Host] + b[Kernel] + b[Launch] + b[Allocation] + b[Copy] + b[Fault] + b[Eviction] + b[Remote]
+}
+
+// Add adds the parts of another time.
+func (b *Breakdown) Add(other *Breakdown) {
+	for part, d := range other {
+		b[part] += d
 	}
-	return total
 }
 
 // Largest returns the part that takes longest.

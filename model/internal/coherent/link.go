@@ -15,7 +15,7 @@ import (
 
 // A Use is an access of which some share is to memory that is not the processor's own.
 type Use struct {
-	op.Access
+	*op.Access
 	Holder  dma.Processor  // Whose memory that is.
 	Share   float64        // From 0 to 1.
 	Coarse  bool           // It is coarse-grain memory.
@@ -164,26 +164,32 @@ func (w *Work) linkDemand(m *machine.Machine, holder dma.Processor) (loaded, sto
 	return loaded, stored, dma.Nanoseconds(nanoseconds)
 }
 
-// onLink returns the access as the link sees it. AMD's GPUs cache coarse-grain memory
-// (svm_range_get_pte_flags in KFD), so all resident threads share what one has loaded.
-func (w *Work) onLink(m *machine.Machine, u *Use) (access op.Access, isCached bool) {
-	access = u.Access
-	if w.By == dma.Host {
+// isCached reports whether all resident threads share what one of them has loaded. AMD's GPUs cache coarse-grain
+// memory (svm_range_get_pte_flags in KFD).
+func (w *Work) isCached(m *machine.Machine, u *Use) bool {
+	return w.By != dma.Host && u.Coarse && m.Vendor == machine.AMD
+}
+
+// onLink returns the access as the link sees it.
+func (w *Work) onLink(m *machine.Machine, u *Use) *op.Access {
+	switch {
+	case w.By == dma.Host && u.HasSummary():
+		access := *u.Access
 		access.Summary = op.Summary{} // It is of a GPU's threads.
-		return access, false
-	}
-	isCached = u.Coarse && m.Vendor == machine.AMD
-	if isCached {
+		return &access
+	case w.isCached(m, u) && u.Reuse != 1:
+		access := *u.Access
 		access.Reuse = 1
+		return &access
 	}
-	return access, isCached
+	return u.Access
 }
 
 // bytesOf returns what a use would load and store over the link if all of it were remote, where no
 // isolated touch costs less than line bytes.
 func (w *Work) bytesOf(m *machine.Machine, u *Use, line int64) (loads, stores float64) {
-	a, isCached := w.onLink(m, u)
-	if isCached && a.HasSummary() {
+	a := w.onLink(m, u)
+	if a.HasSummary() && w.isCached(m, u) {
 		loads = a.PastCache(op.Loads, w.Threads, m.Device.Cache, line)
 		return loads, a.PastCache(op.Stores, w.Threads, m.Device.Cache, line)
 	}
@@ -193,7 +199,7 @@ func (w *Work) bytesOf(m *machine.Machine, u *Use, line int64) (loads, stores fl
 // roundTrips returns how many loads of a use must cross one after another. A GPU thread has one in
 // flight, and a CPU thread as many as it can prefetch.
 func (w *Work) roundTrips(m *machine.Machine, u *Use) float64 {
-	a, _ := w.onLink(m, u)
+	a := w.onLink(m, u)
 	if a.HasSummary() {
 		loads, _ := w.bytesOf(m, u, 1)
 		steps, missRate := a.LoadSteps(w.Threads, loads)

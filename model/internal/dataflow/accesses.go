@@ -22,13 +22,13 @@ func (c *checker) work(step *Step) {
 	c.accesses = c.accesses[:0]
 	for i := range e.Accesses {
 		a := &e.Accesses[i]
-		state := c.live[a.Buffer]
+		state := c.stateAt(step, step.Access(i))
 		if !state.isFollowed() {
 			continue
 		}
 		p := c.placeOf(state, step.Access(i), SpanOf(a.Range, c.rounds.Innermost(), state.buffer.Bytes))
 		if e.Op == traces.OpKernel {
-			if c.isPrivate(e, a.Buffer, p.span) {
+			if c.isPrivate(e, state.buffer, p.span) {
 				continue
 			}
 			p.useMappedCopy(e.Device)
@@ -82,8 +82,9 @@ func (p *place) useMappedCopy(device int) {
 
 // readPrivates follows a kernel's firstprivate items, which the host reads when it launches the kernel.
 func (c *checker) readPrivates(step *Step) {
-	for i, item := range step.Event.Maps {
-		if state := c.live[item.Buffer]; item.Type == traces.MapFirstprivate && state.isFollowed() {
+	for i := range step.Event.Maps {
+		item := &step.Event.Maps[i]
+		if state := c.stateAt(step, step.MapItem(i, false)); item.Type == traces.MapFirstprivate && state.isFollowed() {
 			span := SpanOf(item.Range, c.rounds.Innermost(), state.buffer.Bytes)
 			p := c.placeOf(state, step.MapItem(i, false), span)
 			c.read(&p, step.Event, nil)
@@ -91,10 +92,10 @@ func (c *checker) readPrivates(step *Step) {
 	}
 }
 
-func (c *checker) isPrivate(e *traces.Event, buffer string, span spans.Span) bool {
+func (c *checker) isPrivate(e *traces.Event, b *Buffer, span spans.Span) bool {
 	return slices.ContainsFunc(e.Maps, func(item traces.Map) bool {
-		return item.Type == traces.MapFirstprivate && item.Buffer == buffer &&
-			SpanOf(item.Range, c.rounds.Innermost(), c.live[buffer].buffer.Bytes).Contains(span)
+		return item.Type == traces.MapFirstprivate && item.Buffer == b.Name &&
+			SpanOf(item.Range, c.rounds.Innermost(), b.Bytes).Contains(span)
 	})
 }
 
@@ -185,7 +186,7 @@ func (c *checker) write(a *placedAccess, e *traces.Event) {
 			home:      p.home.buffer,
 			span:      span,
 			evidence:  evidenceOf(p, e, a.access),
-			wasMapped: len(p.state.mapped) > 0 && c.isMapped(p.state, p.span),
+			wasMapped: len(p.state.mapped.Entries) > 0 && c.isMapped(p.state, p.span),
 		}
 		w.serial = c.steps
 		if !w.evidence.isDense {

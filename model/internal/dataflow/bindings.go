@@ -22,7 +22,7 @@ const (
 // next downloaded to. A wrong guess does no harm, because every guess is checked.
 type binder struct {
 	catalog *catalog
-	live    map[string]*boundBuffer
+	live    Slots[boundBuffer]
 	buffers map[*Buffer]*boundBuffer
 
 	loops   []*sampledLoop // Those around the current event.
@@ -74,10 +74,11 @@ func (b *binder) add(step *Step) {
 		if b.buffers[buffer] == nil {
 			b.buffers[buffer] = &boundBuffer{buffer: buffer}
 		}
-		b.live[e.Buffer] = b.buffers[buffer]
+		b.live.Set(step.Slot(step.Position), b.buffers[buffer])
 	case traces.OpFree:
-		b.live[e.Buffer].links = nil
-		delete(b.live, e.Buffer)
+		slot := step.Slot(step.Position)
+		b.live[slot].links = nil
+		b.live.Set(slot, nil)
 	case traces.OpCopy:
 		b.copy(step)
 	case traces.OpRepeat:
@@ -85,7 +86,7 @@ func (b *binder) add(step *Step) {
 	case traces.OpKernel, traces.OpHost:
 		for i := range e.Accesses {
 			a := &e.Accesses[i]
-			if used := b.live[a.Buffer]; used.buffer.Memory == traces.Device {
+			if used := b.live[step.Slot(step.Access(i))]; used.buffer.Memory == traces.Device {
 				b.use(used, step.Access(i), SpanOf(a.Range, b.round(), used.buffer.Bytes), overwrites(a))
 			}
 		}
@@ -142,7 +143,7 @@ func endOf(step *Step) Position {
 
 func (b *binder) copy(step *Step) {
 	e := step.Event
-	from, to := b.live[e.From], b.live[e.To]
+	from, to := b.live[step.Slot(step.Source())], b.live[step.Slot(step.Target())]
 	fromSpan, toSpan := CopySpans(e, b.round(), from.buffer.Bytes, to.buffer.Bytes)
 	fromDevice, toDevice := from.buffer.Memory == traces.Device, to.buffer.Memory == traces.Device
 	switch {

@@ -127,7 +127,7 @@ type catalog struct {
 	buffers []*Buffer
 	byAlloc map[Position]*Buffer
 
-	live  map[string]*Buffer
+	live  Slots[Buffer]
 	freed map[reusable]*Buffer // Within the current top-level event.
 	loops []Position           // The starts of those around the current event.
 
@@ -146,8 +146,9 @@ const defaultGranule = 64 << 10
 
 func (c *catalog) add(step *Step) {
 	e := step.Event
-	for _, item := range e.Maps {
-		if b := c.live[item.Buffer]; item.Type != traces.MapFirstprivate && canBeMapped(b) {
+	bufferAt := func(use Position) *Buffer { return c.live[step.Slot(use)] }
+	for i := range e.Maps {
+		if b := bufferAt(step.MapItem(i, false)); e.Maps[i].Type != traces.MapFirstprivate && canBeMapped(b) {
 			b.hasMaps = true
 			b.isTracked = true
 			c.hasTransfers = true
@@ -155,20 +156,20 @@ func (c *catalog) add(step *Step) {
 	}
 	for i := range e.Accesses {
 		if a := &e.Accesses[i]; isObserved(e, a) && !a.Exact {
-			c.live[a.Buffer].isObserved = true
+			bufferAt(step.Access(i)).isObserved = true
 		}
 	}
 	switch e.Op {
 	case traces.OpAlloc:
 		c.allocate(step)
 	case traces.OpFree:
-		b := c.live[e.Buffer]
-		delete(c.live, e.Buffer)
+		b := bufferAt(step.Position)
+		c.live.Set(step.Slot(step.Position), nil)
 		if len(c.loops) > 0 {
 			c.freed[reusable{name: b.Name, bytes: b.Bytes, memory: b.Memory}] = b
 		}
 	case traces.OpCopy:
-		from, to := c.live[e.From], c.live[e.To]
+		from, to := bufferAt(step.Source()), bufferAt(step.Target())
 		from.isTracked = true
 		to.isTracked = true
 		if crossesLink(from, to) {
@@ -211,7 +212,7 @@ func (c *catalog) allocate(step *Step) {
 		}
 		c.buffers = append(c.buffers, b)
 	}
-	c.live[e.Buffer] = b
+	c.live.Set(step.Slot(step.Position), b)
 	c.byAlloc[step.Position] = b
 }
 

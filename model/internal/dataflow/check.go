@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/usmsim/usmsim/internal/spans"
+	"github.com/usmsim/usmsim/model/internal/present"
 	"github.com/usmsim/usmsim/traces"
 )
 
@@ -19,7 +20,7 @@ type checker struct {
 	header *traces.Header
 
 	states []bufferState // By the buffer's index.
-	live   map[string]*bufferState
+	live   Slots[bufferState]
 
 	rounds Rounds
 	// loopWrites has the latest write of each access in the innermost loop, if that loop steps.
@@ -52,7 +53,6 @@ func newChecker(ctx context.Context, flow *Flow, header *traces.Header) *checker
 		flow:      flow,
 		header:    header,
 		states:    make([]bufferState, len(flow.Buffers)),
-		live:      map[string]*bufferState{},
 		devices:   map[int]bool{},
 		transfers: map[transferKey]*Transfer{},
 		reported:  map[divergenceKey]bool{},
@@ -115,7 +115,7 @@ func (c *checker) step(step *Step) error {
 	case traces.OpAlloc:
 		c.allocate(step)
 	case traces.OpFree:
-		c.free(c.live[e.Buffer])
+		c.free(step)
 	case traces.OpHost:
 		c.work(step)
 	case traces.OpKernel:
@@ -132,6 +132,9 @@ func (c *checker) step(step *Step) error {
 	return nil
 }
 
+// stateAt returns the state of the buffer at one of a step's positions.
+func (c *checker) stateAt(step *Step, use Position) *bufferState { return c.live[step.Slot(use)] }
+
 // fixedHome returns the home that a buffer keeps alive, and the bytes that it takes there. A staging buffer has none.
 func (c *checker) fixedHome(b *Buffer) (*bufferState, spans.Span) {
 	if b.IsStaging() {
@@ -144,7 +147,7 @@ func (c *checker) fixedHome(b *Buffer) (*bufferState, spans.Span) {
 func (c *checker) allocate(step *Step) {
 	b := c.flow.Allocated(step.Position)
 	state := &c.states[b.Index]
-	c.live[b.Name] = state
+	c.live.Set(step.Slot(step.Position), state)
 	if home, span := c.fixedHome(b); home != nil {
 		home.users++
 		home.buffer.Extent = max(home.buffer.Extent, span.End)
@@ -167,10 +170,11 @@ func (c *checker) allocate(step *Step) {
 	})
 }
 
-func (c *checker) free(state *bufferState) {
-	delete(c.live, state.buffer.Name)
+func (c *checker) free(step *Step) {
+	state := c.stateAt(step, step.Position)
+	c.live.Set(step.Slot(step.Position), nil)
 	state.own = nil
-	state.mapped = nil
+	state.mapped = present.Table[spans.Map[content]]{}
 	state.wasMappedOn = nil
 	if home, _ := c.fixedHome(state.buffer); home != nil {
 		home.users--

@@ -50,11 +50,11 @@ func (f *Flow) IsNeeded(transfer Position, rounds Rounds) bool {
 // Walk reads the trace again, and gives yield each top-level event with its position, in a step that the next
 // overwrites. A file may have changed since it was analysed, and Walk then fails with ErrChanged.
 func (f *Flow) Walk(source traces.Source, yield func(*Step) error) error {
-	var numbering Numbering
+	var numbers numbering
 	var step Step
 	_, err := source.Read(func(e *traces.Event) error {
-		step = numbering.Step(e)
-		if numbering.End() > f.End || !f.knowsAllocations(&step) {
+		step = numbers.topLevel(e)
+		if numbers.next > f.End || !f.knowsAllocations(&step) {
 			return &traces.Error{Position: e.Position, Cause: ErrChanged}
 		}
 		return yield(&step)
@@ -82,7 +82,7 @@ func (f *Flow) MergesBuffers() bool {
 
 // An Analysis takes the events of a valid trace in its first pass.
 type Analysis struct {
-	numbering Numbering
+	numbering numbering
 	catalog   catalog
 	binder    binder
 }
@@ -91,16 +91,15 @@ type Analysis struct {
 func NewAnalysis() *Analysis {
 	a := &Analysis{catalog: catalog{
 		byAlloc: map[Position]*Buffer{},
-		live:    map[string]*Buffer{},
 		freed:   map[reusable]*Buffer{},
 	}}
-	a.binder = binder{catalog: &a.catalog, live: map[string]*boundBuffer{}, buffers: map[*Buffer]*boundBuffer{}}
+	a.binder = binder{catalog: &a.catalog, buffers: map[*Buffer]*boundBuffer{}}
 	return a
 }
 
 // Add takes the next top-level event, and returns it with its position.
 func (a *Analysis) Add(e *traces.Event) Step {
-	step := a.numbering.Step(e)
+	step := a.numbering.topLevel(e)
 	a.catalog.add(&step)
 	a.binder.add(&step)
 	return step
@@ -112,7 +111,7 @@ func (a *Analysis) Allocated(alloc Position) *Buffer { return a.catalog.byAlloc[
 // Finish follows the values, for which it reads the trace again unless that has no maps and no
 // copies across the link. The header's runtime says whose rules the maps follow.
 func (a *Analysis) Finish(ctx context.Context, source traces.Source, header *traces.Header) (*Flow, error) {
-	flow := &Flow{Buffers: a.catalog.buffers, End: a.numbering.End(), byAlloc: a.catalog.byAlloc}
+	flow := &Flow{Buffers: a.catalog.buffers, End: a.numbering.next, byAlloc: a.catalog.byAlloc}
 	a.binder.finish()
 	settled := !a.catalog.hasTransfers
 	for checks := 0; !settled; checks++ {

@@ -118,18 +118,11 @@ func (c *checker) usedBy(step *Step) []*bufferState {
 	}
 	visit(step, func(s *Step) {
 		c.steps++
-		e := s.Event
 		if b := c.flow.Allocated(s.Position); b != nil {
 			note(&c.states[b.Index])
 		}
-		for _, name := range []string{e.Buffer, e.From, e.To} {
-			note(c.live[name])
-		}
-		for i := range e.Accesses {
-			note(c.live[e.Accesses[i].Buffer])
-		}
-		for i := range e.Maps {
-			note(c.live[e.Maps[i].Buffer])
+		for _, slot := range s.slots {
+			note(c.live.Get(slot))
 		}
 	})
 	return used
@@ -168,8 +161,8 @@ func (c *checker) digest(states []*bufferState) digest.Digest {
 	}
 	for _, state := range states {
 		addMemory(state.own)
-		d.Int(int64(len(state.mapped)), int64(len(state.wasMappedOn)), int64(len(state.merged)))
-		for _, entry := range state.mapped {
+		d.Int(int64(len(state.mapped.Entries)), int64(len(state.wasMappedOn)), int64(len(state.merged)))
+		for _, entry := range state.mapped.Entries {
 			d.Int(int64(entry.Device), entry.Span.Start, entry.Span.End, entry.References)
 			addMemory(entry.Copy)
 		}
@@ -207,7 +200,7 @@ func (c *checker) abandon(loop *Step) {
 		case traces.OpAlloc:
 			c.allocate(s)
 		case traces.OpFree:
-			delete(c.live, s.Event.Buffer)
+			c.live.Set(s.Slot(s.Position), nil)
 		}
 	})
 }

@@ -19,29 +19,39 @@ type Step struct {
 	Body     []Step // Of a repeat.
 	// Stepping means that a range in the body moves, so no two rounds are alike.
 	Stepping bool
+
+	slots []Slot // By position, from its own on.
 }
 
-// A Numbering gives the events of one pass over a trace their positions.
-type Numbering struct {
-	next Position
+// A numbering gives the events of one pass over a trace their positions and slots.
+type numbering struct {
+	next  Position // That after all events so far.
+	slots slotTable
 }
 
-// Step numbers the next event, and all that it holds.
-func (n *Numbering) Step(e *traces.Event) Step {
+// topLevel numbers the next top-level event, and all that it holds.
+func (n *numbering) topLevel(e *traces.Event) Step {
+	step := n.step(e)
+	n.slots.releaseFreed()
+	return step
+}
+
+func (n *numbering) step(e *traces.Event) Step {
 	step := Step{Event: e, Position: n.next}
+	step.slots = n.slots.slotsOf(&step)
 	n.next = step.MapItem(len(e.Maps), false)
 	if e.Op == traces.OpRepeat {
 		step.Body = make([]Step, len(e.Events))
 		for i := range e.Events {
-			step.Body[i] = n.Step(&e.Events[i])
+			step.Body[i] = n.step(&e.Events[i])
 			step.Stepping = step.Stepping || hasStep(&e.Events[i])
 		}
 	}
 	return step
 }
 
-// End returns the position after all events so far.
-func (n *Numbering) End() Position { return n.next }
+// Slot returns that of the buffer at one of the event's positions. An alloc, a free or a hint has it at Position.
+func (s *Step) Slot(use Position) Slot { return s.slots[use-s.Position] }
 
 // Source returns the position of a copy's source.
 func (s *Step) Source() Position { return s.Position }

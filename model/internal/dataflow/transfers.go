@@ -17,7 +17,7 @@ type transferKey struct {
 // copy follows an explicit copy.
 func (c *checker) copy(step *Step) {
 	e := step.Event
-	fromState, toState := c.live[e.From], c.live[e.To]
+	fromState, toState := c.stateAt(step, step.Source()), c.stateAt(step, step.Target())
 	fromSpan, toSpan := CopySpans(e, c.rounds.Innermost(), fromState.buffer.Bytes, toState.buffer.Bytes)
 	from := c.placeOf(fromState, step.Source(), fromSpan)
 	to := c.placeOf(toState, step.Target(), toSpan)
@@ -78,15 +78,15 @@ func (c *checker) applyMaps(step *Step, kind traces.MapKind) {
 	if construct.Enters() {
 		return
 	}
-	for _, item := range e.Maps {
-		state := c.live[item.Buffer]
-		state.mapped.RemoveUnreferenced(e.Device, SpanOf(item.Range, c.rounds.Innermost(), state.buffer.Bytes))
+	for i := range e.Maps {
+		state := c.stateAt(step, step.MapItem(i, false))
+		state.mapped.RemoveUnreferenced(e.Device, SpanOf(e.Maps[i].Range, c.rounds.Innermost(), state.buffer.Bytes))
 	}
 }
 
 func (c *checker) applyItem(step *Step, i int, construct *present.Construct) {
 	item := &step.Event.Maps[i]
-	state := c.live[item.Buffer]
+	state := c.stateAt(step, step.MapItem(i, false))
 	b := state.buffer
 	if !b.hasMaps || !state.isFollowed() {
 		return
@@ -106,12 +106,13 @@ func (c *checker) applyItem(step *Step, i int, construct *present.Construct) {
 		return
 	}
 	if action.Created {
-		c.devices[construct.Device] = true
+		action.Entry.Copy = action.Entry.Copy[:0]
 		b.Mapped = true
 		if slices.Contains(state.wasMappedOn, construct.Device) {
 			b.IsRemapped = true
 		} else {
 			state.wasMappedOn = append(state.wasMappedOn, construct.Device)
+			c.devices[construct.Device] = true
 		}
 		b.AlwaysClose = b.AlwaysClose && item.Close
 	}

@@ -157,13 +157,13 @@ func (c *clock) makeRoom(queue *streamQueue, depth int64) {
 // schedule queues a job whose parts are known, and waits for it unless it is asynchronous. A link or a
 // device that it shares with other jobs may delay its end to earliestEnd. That delay counts as its largest part.
 func (c *clock) schedule(j *job, stream op.Stream, earliestEnd time.Duration) {
-	largest := j.parts.Largest()
-	if j.parts[largest] >= dma.Longest {
+	length := j.parts.Total()
+	if length >= dma.Longest && j.parts[j.parts.Largest()] >= dma.Longest {
 		c.clamped = true
 	}
-	j.end = j.start + j.parts.Total()
+	j.end = j.start + length
 	if earliestEnd > j.end {
-		j.parts[largest] += earliestEnd - j.end
+		j.parts[j.parts.Largest()] += earliestEnd - j.end
 		j.end = earliestEnd
 	}
 	c.latest = later(c.latest, j)
@@ -183,15 +183,17 @@ func (c *clock) schedule(j *job, stream op.Stream, earliestEnd time.Duration) {
 func (c *clock) advanceTo(last *job) {
 	now := c.now
 	for j := last; j != nil && j.end > now; j = j.predecessor {
-		parts := j.parts
-		if j.start < now {
-			// The job is under way, so only the rest of it counts. Its largest part takes the rounding error.
-			remaining := float64(j.end-now) / float64(j.end-j.start)
-			for part, d := range parts {
-				parts[part] = time.Duration(float64(d) * remaining)
-			}
-			parts[j.parts.Largest()] += j.end - now - parts.Total()
+		if j.start >= now {
+			c.spendAll(&j.parts)
+			continue
 		}
+		// The job is under way, so only the rest of it counts. Its largest part takes the rounding error.
+		remaining := float64(j.end-now) / float64(j.end-j.start)
+		var parts result.Breakdown
+		for part, d := range &j.parts {
+			parts[part] = time.Duration(float64(d) * remaining)
+		}
+		parts[j.parts.Largest()] += j.end - now - parts.Total()
 		c.spendAll(&parts)
 	}
 }

@@ -65,7 +65,7 @@ func (x *Executor) brkSlack(work *op.Work, inPlace coherent.Work, stalls time.Du
 		a := x.allocationOf(access.Range)
 		if a.mayStayOnHost {
 			isCoarse := a.coarseGrained.Covers(access.Span)
-			inPlace.Uses = append(inPlace.Uses, coherent.Use{Access: *access, Holder: dma.Host, Share: 1, Coarse: isCoarse})
+			inPlace.Uses = append(inPlace.Uses, coherent.Use{Access: access, Holder: dma.Host, Share: 1, Coarse: isCoarse})
 		}
 	}
 	if len(inPlace.Uses) == 0 {

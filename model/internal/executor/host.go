@@ -45,8 +45,9 @@ func (x *Executor) Fallback(work *op.Work) error {
 		resident = max(resident, *onDevice)
 	}
 	start := x.clock.now
+	before := x.totals.Inputs
 	_, err := x.runOnHost(&onHost, resident, false)
-	x.totals.addKernel(op.KernelName(work.Name), result.Breakdown{result.Host: x.clock.now - start})
+	x.totals.addKernel(op.KernelName(work.Name), &result.Breakdown{result.Host: x.clock.now - start}, &before)
 	return err
 }
 

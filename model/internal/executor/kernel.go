@@ -22,6 +22,7 @@ func (x *Executor) Launch(work *op.Work, stream op.Stream) error {
 	if err != nil {
 		return err
 	}
+	before := x.totals.Inputs
 	j := x.clock.submit(stream, result.Launch)
 	estimate := estimateKernel(work, m)
 	resident, stated := residentTime(work, estimate.total)
@@ -86,7 +87,7 @@ func (x *Executor) Launch(work *op.Work, stream op.Stream) error {
 	j.parts = cost.Parts
 	j.parts[result.Kernel] = resident + parallelRegions
 	// As in a profile, the kernel's own total leaves out the launch.
-	x.totals.addKernel(op.KernelName(work.Name), j.parts)
+	x.totals.addKernel(op.KernelName(work.Name), &j.parts, &before)
 	j.parts[result.Launch] = m.Launch.Start + coherent.CacheFlush(m, work.Accesses)
 
 	deviceDone := d.occupy(work, j, &estimate, resident)
@@ -108,8 +109,10 @@ func (d *device) occupy(work *op.Work, j *job, estimate *kernelEstimate, residen
 	byThreads := dma.Nanoseconds(occupancy * float64(j.parts.Total()))
 	byBandwidth := min(estimate.allMemory, resident)
 	done := d.compute.Book(j.start, max(byThreads, byBandwidth))
-	for location, took := range estimate.locations {
-		done = max(done, d.locationLanes[location].Book(j.start, min(took, resident)))
+	for location, took := range &estimate.locations {
+		if took > 0 {
+			done = max(done, d.locationLanes[location].Book(j.start, min(took, resident)))
+		}
 	}
 	return done
 }

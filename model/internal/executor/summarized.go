@@ -5,7 +5,6 @@ package executor
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"github.com/usmsim/usmsim/model/machine"
 	"github.com/usmsim/usmsim/model/op"
@@ -35,20 +34,29 @@ const (
 )
 
 func hasSummary(work *op.Work) bool {
-	hasTraffic := slices.ContainsFunc(work.Accesses, func(a op.Access) bool { return a.HasSummary() })
-	return hasTraffic || work.Instructions != (traces.Instructions{})
+	return firstSummary(work) != nil || work.Instructions != (traces.Instructions{})
+}
+
+// firstSummary returns that of the first access that has one, or nil.
+func firstSummary(work *op.Work) *op.Summary {
+	for i := range work.Accesses {
+		if a := &work.Accesses[i]; a.HasSummary() {
+			return &a.Summary
+		}
+	}
+	return nil
 }
 
 // launchedThreads returns how many threads a kernel starts. Those of its summary may be more: they are
 // the iterations of a loop, which the teams that the program has asked for go through.
 func launchedThreads(work *op.Work, device *machine.Device) int64 {
 	threads := cmp.Or(work.Threads, device.Threads)
-	first := slices.IndexFunc(work.Accesses, func(a op.Access) bool { return a.HasSummary() })
-	if work.Teams == 0 || first < 0 {
+	summary := firstSummary(work)
+	if work.Teams == 0 || summary == nil {
 		return threads
 	}
 	// Most programs work out their teams from the size of the problem, so those are scaled as the threads are.
-	teams := float64(work.Teams) * float64(threads) / float64(work.Accesses[first].Summary.StatedThreads)
+	teams := float64(work.Teams) * float64(threads) / float64(summary.StatedThreads)
 	inTeams := math.Ceil(teams) * float64(cmp.Or(work.BlockThreads, traces.DefaultBlockThreads))
 	return int64(min(float64(threads), inTeams))
 }

@@ -38,7 +38,7 @@ type Totals struct {
 	HostObserved time.Duration `state:"total"`
 	HostReplayed time.Duration `state:"total"`
 
-	// attributed is how much of Inputs has been added to the subtotals of phases and kernels.
+	// attributed is how much of Inputs has been added to the subtotals of phases.
 	attributed uncertainty.Inputs        `state:"total"`
 	phases     orderedMap[Subtotal]      `state:"total"`
 	kernels    orderedMap[Subtotal]      `state:"total"`
@@ -77,8 +77,10 @@ func (m *orderedMap[T]) get(name string) (entry *T, isNew bool) {
 
 // countOne adds one occurrence of a phase or kernel, and returns its subtotal.
 func countOne(subtotals *orderedMap[Subtotal], name string) *Subtotal {
-	s, _ := subtotals.get(name)
-	s.Name = name
+	s, isNew := subtotals.get(name)
+	if isNew {
+		s.Name = name
+	}
 	s.Count++
 	return s
 }
@@ -142,19 +144,16 @@ func (t *Totals) addWork(part result.Part, resident time.Duration, stated bool, 
 	}
 }
 
-// addKernel records one launch. It must follow the addWork of that launch.
-func (t *Totals) addKernel(name string, parts result.Breakdown) {
+// addKernel records one launch, given the Inputs as they were before it.
+func (t *Totals) addKernel(name string, parts *result.Breakdown, before *uncertainty.Inputs) {
 	kernel := countOne(&t.kernels, name)
-	for part, d := range parts {
-		kernel.Breakdown[part] += d
-	}
-	now, before := &t.Inputs, &t.attributed
+	kernel.Breakdown.Add(parts)
+	now := &t.Inputs
 	kernel.Inputs.Work[result.Kernel] += now.Work[result.Kernel] - before.Work[result.Kernel]
 	kernel.Inputs.EstimatedWork[result.Kernel] += now.EstimatedWork[result.Kernel] - before.EstimatedWork[result.Kernel]
 	kernel.Inputs.SummarizedWork += now.SummarizedWork - before.SummarizedWork
 	kernel.Inputs.Slack += now.Slack - before.Slack
 	kernel.Inputs.Excess += now.Excess - before.Excess
-	t.attributeToPhase()
 }
 
 // attributeToPhase gives the current phase what Inputs has gained since the last call.

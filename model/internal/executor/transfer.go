@@ -56,8 +56,8 @@ func (x *Executor) Copy(from, to op.Range, stream op.Stream) error {
 	freshBytes := x.touch(to)
 
 	j := x.clock.submit(stream, result.Copy)
-	paging, err := x.locateEnds(&t, stream.Device, j.start)
-	if err != nil {
+	paging := x.newCost()
+	if err := x.locateEnds(&t, stream.Device, j.start, paging); err != nil {
 		return err
 	}
 	isUpload := t.source.bytesOn[dma.Host] >= t.target.bytesOn[dma.Host]
@@ -90,25 +90,26 @@ func (x *Executor) Copy(from, to op.Range, stream op.Stream) error {
 	return nil
 }
 
-// locateEnds finds where the bytes at each end of a copy lie, and returns what paging at either end costs.
-func (x *Executor) locateEnds(t *transfer, device int, now time.Duration) (migration.Cost, error) {
-	var faults migration.Cost
+// locateEnds finds where the bytes at each end of a copy lie, and sets a zero cost to that of paging at either end.
+func (x *Executor) locateEnds(t *transfer, device int, now time.Duration, paging *migration.Cost) error {
 	if !x.locateFixed(&t.source, &t.target) {
 		source := t.source.allocation.region
 		if t.target.memory() == traces.Device {
 			device = t.target.allocation.request.Device
-			var err error
-			faults, err = x.driver.FaultForCopy(now, source, t.source.bytes, device)
+			faults, err := x.driver.FaultForCopy(now, source, t.source.bytes, device)
 			if err != nil {
-				return faults, err
+				return err
 			}
+			paging.Add(&faults)
 		}
 		x.driver.CopyFrom(source, t.source.bytes.Span, device, t.source.bytesOn)
 	}
 	if x.locateFixed(&t.target, &t.source) {
-		return faults, nil
+		return nil
 	}
-	return x.driver.CopyTo(now, t.target.allocation.region, t.target.bytes.Span, t.target.bytesOn)
+	written, err := x.driver.CopyTo(now, t.target.allocation.region, t.target.bytes.Span, t.target.bytesOn)
+	paging.Add(&written)
+	return err
 }
 
 // locateFixed locates one end of a copy and reports true, unless it is for the driver to say where that lies.

@@ -46,7 +46,7 @@ func (x *Executor) addRemoteUse(access *op.Access, holder dma.Processor, share f
 	a := x.allocationOf(access.Range)
 	// A peer's device memory is always coarse-grain.
 	isCoarse := a.request.Memory == traces.Device || a.coarseGrained.Covers(access.Span)
-	use := coherent.Use{Access: *access, Holder: holder, Share: share, Coarse: isCoarse, Account: a.account}
+	use := coherent.Use{Access: access, Holder: holder, Share: share, Coarse: isCoarse, Account: a.account}
 	x.remoteWork.Uses = append(x.remoteWork.Uses, use)
 }
 

@@ -63,9 +63,8 @@ func (m *allocator) search(request *op.Allocation) int {
 	return i
 }
 
-// allocate serves a request, from the pool if it may and can.
-func (m *allocator) allocate(request op.Allocation, how pooling) (*op.Allocation, residency, error) {
-	a := &request
+// allocate serves a request from the pool if it may and can. Otherwise the request itself becomes the allocation.
+func (m *allocator) allocate(a *op.Allocation, how pooling) (*op.Allocation, residency, error) {
 	if how != notPooled && a.Location == nil {
 		a.Address = nil // The pool chooses.
 		if reused, ok := m.reuse(a, how); ok {

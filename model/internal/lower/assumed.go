@@ -21,7 +21,7 @@ const (
 )
 
 // resolveAccess is resolve for one access of a step. It returns the access as the lowerer's estimate has it.
-func (l *Lowerer) resolveAccess(t *target, step Step, i int) (*traces.Access, error) {
+func (l *Lowerer) resolveAccess(t *target, step *Step, i int) (*traces.Access, error) {
 	a := &step.Event.Accesses[i]
 	if err := l.resolve(t, step, &a.Range, step.Access(i)); err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"github.com/usmsim/usmsim/internal/spans"
 	"github.com/usmsim/usmsim/model/internal/dataflow"
 	"github.com/usmsim/usmsim/model/internal/digest"
+	"github.com/usmsim/usmsim/model/internal/present"
 	"github.com/usmsim/usmsim/model/op"
 	"github.com/usmsim/usmsim/traces"
 )
@@ -14,6 +15,8 @@ type buffer struct {
 	device int              // The machine's number of the device in its alloc event.
 	// isMerged means that it is a device buffer, and has become one with the host buffers that it stands for.
 	isMerged bool `state:"constant"`
+	// keepsMaps means that the program's maps of it reach the runtime.
+	keepsMaps bool `state:"constant"`
 	// data is what it keeps alive. A merged staging buffer has none, and finds its home's at each use.
 	data *data
 }
@@ -25,11 +28,17 @@ func (b *buffer) digest(d *digest.Digest) {
 	}
 }
 
-func (l *Lowerer) allocate(step Step, device int) (err error) {
+// bufferAt returns the buffer at one of a step's positions.
+func (l *Lowerer) bufferAt(step *Step, use dataflow.Position) *buffer {
+	return l.buffers[step.Slot(use)]
+}
+
+func (l *Lowerer) allocate(step *Step, device int) (err error) {
 	flow := l.options.Flow.Allocated(step.Position)
 	plan := l.planner.planFor(flow)
 	b := &buffer{flow: flow, device: max(device, 0), isMerged: plan.merges() && len(flow.Homes) > 0}
-	l.buffers[flow.Name] = b
+	b.keepsMaps = plan.isSystem || !plan.merges() && !present.UsesInPlace(flow.Memory)
+	l.buffers.Set(step.Slot(step.Position), b)
 	l.warnIfKept(flow, &plan)
 	if b.isMerged && flow.IsStaging() {
 		return nil
@@ -49,9 +58,10 @@ func (l *Lowerer) allocate(step Step, device int) (err error) {
 	return err
 }
 
-func (l *Lowerer) free(e *traces.Event) {
-	b := l.buffers[e.Buffer]
-	delete(l.buffers, e.Buffer)
+func (l *Lowerer) free(step *Step) {
+	e := step.Event
+	b := l.bufferAt(step, step.Position)
+	l.buffers.Set(step.Slot(step.Position), nil)
 	isRewritten := b.isMerged || b.data.plan.memory != ""
 	isFromStreamPool := !isRewritten && b.data.holder.own().StreamOrdered
 	callWaits := !op.IsPageable(heapIfHostOnly(b.flow.Memory)) && e.Stream == nil
@@ -69,7 +79,7 @@ func (l *Lowerer) free(e *traces.Event) {
 		return
 	}
 	// The program may have left maps open.
-	for _, entry := range d.present {
+	for _, entry := range d.present.Entries {
 		l.vacate(&entry.Copy)
 	}
 	if isFromStreamPool {
@@ -91,8 +101,8 @@ type target struct {
 
 // resolve sets a target to the bytes of a use at some position of the trace. It works in place, since this is done
 // several times for each event of each run.
-func (l *Lowerer) resolve(t *target, step Step, r *traces.Range, use dataflow.Position) error {
-	b := l.buffers[r.Buffer]
+func (l *Lowerer) resolve(t *target, step *Step, r *traces.Range, use dataflow.Position) error {
+	b := l.bufferAt(step, use)
 	return l.resolveSpan(t, step.Rounds, b, dataflow.SpanOf(*r, step.Rounds.Innermost(), b.flow.Bytes), use)
 }
 

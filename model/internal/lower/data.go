@@ -145,7 +145,7 @@ func (d *data) isWorthPinning() bool {
 
 // allocateHost allocates memory, and pins it in place if asked to.
 func (l *Lowerer) allocateHost(request op.Allocation, pins bool) (*op.Allocation, error) {
-	a, _, err := l.memory.allocate(request, l.programPooling())
+	a, _, err := l.memory.allocate(&request, l.programPooling())
 	if err != nil || !pins {
 		return a, err
 	}
@@ -191,7 +191,7 @@ func (d *data) locate(u use) (op.Range, error) {
 func (d *data) digest(out *digest.Digest) {
 	d.holder.digest(out)
 	out.Spans(d.pinned)
-	for _, entry := range d.present {
+	for _, entry := range d.present.Entries {
 		out.Int(int64(entry.Device), entry.Span.Start, entry.Span.End, entry.References, entry.Copy.offset)
 		digestAllocation(out, entry.Copy.block.allocation)
 	}

@@ -8,9 +8,9 @@ import (
 )
 
 // copy keeps an explicit copy, unless its two ends have become one or it brings nothing that is read.
-func (l *Lowerer) copy(step Step, stream op.Stream) error {
+func (l *Lowerer) copy(step *Step, stream op.Stream) error {
 	e := step.Event
-	fromBuffer, toBuffer := l.buffers[e.From], l.buffers[e.To]
+	fromBuffer, toBuffer := l.bufferAt(step, step.Source()), l.bufferAt(step, step.Target())
 	fromSpan, toSpan := dataflow.CopySpans(e, step.Rounds.Innermost(), fromBuffer.flow.Bytes, toBuffer.flow.Bytes)
 	var from, to target
 	if err := l.resolveSpan(&from, step.Rounds, fromBuffer, fromSpan, step.Source()); err != nil {
@@ -46,7 +46,7 @@ func (l *Lowerer) copy(step Step, stream op.Stream) error {
 }
 
 // skipCopy tells the holder of a copy whose two ends have become one.
-func (l *Lowerer) skipCopy(step Step, from, to *target, stream op.Stream) error {
+func (l *Lowerer) skipCopy(step *Step, from, to *target, stream op.Stream) error {
 	switch need := l.options.Flow.Need(step.Source()); {
 	case need == dataflow.NotMade || !l.options.Flow.IsNeeded(step.Source(), step.Rounds):
 		return nil
@@ -61,7 +61,7 @@ func (l *Lowerer) skipCopy(step Step, from, to *target, stream op.Stream) error 
 
 // isNeedless reports whether a copy across the link may be left out, which is up to the plan of its host end.
 // The analysis judges that in the program's own memories, so it does not hold for a target that is merged.
-func (l *Lowerer) isNeedless(step Step, from, to *target) bool {
+func (l *Lowerer) isNeedless(step *Step, from, to *target) bool {
 	host := from
 	if from.buffer.flow.Memory == traces.Device {
 		host = to
@@ -117,9 +117,9 @@ func (l *Lowerer) transfer(source, target orderedUse, stream op.Stream) error {
 }
 
 // hint passes on the program's own pin, advice or prefetch, where those stay.
-func (l *Lowerer) hint(step Step, stream op.Stream, device int) error {
+func (l *Lowerer) hint(step *Step, stream op.Stream, device int) error {
 	e := step.Event
-	if b := l.buffers[e.Buffer]; b.isMerged || device == onHost || !b.data.plan.keeps(e.Op) {
+	if b := l.bufferAt(step, step.Position); b.isMerged || device == onHost || !b.data.plan.keeps(e.Op) {
 		return nil
 	}
 	var t target

@@ -63,7 +63,7 @@ type Lowerer struct {
 
 	memory   allocator
 	ordering ordering
-	buffers  map[string]*buffer
+	buffers  dataflow.Slots[buffer]
 	// followsLaunch means that the last event was a kernel that the program's own calls launch and wait for.
 	followsLaunch bool
 	// homes has the data of the host buffers that device buffers stand for, while any of them keeps it alive.
@@ -94,9 +94,8 @@ type Step struct {
 // NewLowerer returns a lowerer for the trace that was analysed and surveyed.
 func NewLowerer(options Options, executor op.Executor) *Lowerer {
 	l := &Lowerer{
-		openMP:  options.Survey.OpenMP || options.Runtime != "",
-		buffers: map[string]*buffer{},
-		homes:   map[*dataflow.Buffer]*data{},
+		openMP: options.Survey.OpenMP || options.Runtime != "",
+		homes:  map[*dataflow.Buffer]*data{},
 	}
 	options.Runtime = cmp.Or(options.Runtime, traces.LLVM)
 	l.devices, l.refusal = newDeviceSet(options.Machine, options.Requires, options.Runtime, options.Table.Default)
@@ -130,7 +129,7 @@ func (l *Lowerer) Fallback() string {
 }
 
 // Lower carries out one step on the executor.
-func (l *Lowerer) Lower(step Step) error {
+func (l *Lowerer) Lower(step *Step) error {
 	e := step.Event
 	defer func() { l.followsLaunch = e.Op == traces.OpKernel && e.Stream == nil && !l.openMP }()
 	l.ordering.process = e.Process
@@ -138,7 +137,7 @@ func (l *Lowerer) Lower(step Step) error {
 	case l.refusal != nil:
 		return l.refusal
 	case e.Op == traces.OpFree:
-		l.free(e)
+		l.free(step)
 		return nil
 	case e.Op == traces.OpHost:
 		return l.host(step)
@@ -186,7 +185,7 @@ func (l *Lowerer) streamOf(e *traces.Event, device int) op.Stream {
 
 // enqueue lowers device work. The order that an event brings about holds even
 // where a policy drops the event itself.
-func (l *Lowerer) enqueue(step Step, stream op.Stream, device int) (err error) {
+func (l *Lowerer) enqueue(step *Step, stream op.Stream, device int) (err error) {
 	e := step.Event
 	for _, id := range e.After {
 		l.executor.StreamWaitEvent(stream, op.Event{Name: id})
@@ -242,5 +241,10 @@ func (l *Lowerer) Digest(d *digest.Digest) {
 	d.Bool(l.followsLaunch)
 	l.memory.digest(d)
 	l.ordering.digest(d)
-	digest.Map(d, l.buffers, func(d *digest.Digest, b *buffer) { b.digest(d) })
+	for _, b := range l.buffers {
+		d.Bool(b != nil)
+		if b != nil {
+			b.digest(d)
+		}
+	}
 }

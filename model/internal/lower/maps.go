@@ -22,20 +22,17 @@ const addedByPolicy = -1
 
 // itemsOf returns the maps of an event that reach the runtime under their buffers' plans. The next call
 // overwrites them.
-func (l *Lowerer) itemsOf(step Step) ([]item, error) {
+func (l *Lowerer) itemsOf(step *Step) ([]item, error) {
 	items := l.items[:0]
 	for i := range step.Event.Maps {
 		clause := &step.Event.Maps[i]
-		if clause.Type == traces.MapFirstprivate {
+		position := step.MapItem(i, false)
+		if !l.bufferAt(step, position).keepsMaps || clause.Type == traces.MapFirstprivate {
 			continue
 		}
-		var t target
-		if err := l.resolve(&t, step, &clause.Range, step.MapItem(i, false)); err != nil {
+		items = append(items, item{clause: clause, index: i})
+		if err := l.resolve(&items[len(items)-1].target, step, &clause.Range, position); err != nil {
 			return nil, err
-		}
-		plan := &t.data.plan
-		if plan.isSystem || !plan.merges() && !present.UsesInPlace(t.buffer.flow.Memory) {
-			items = append(items, item{clause: clause, target: t, index: i})
 		}
 	}
 	l.items = items
@@ -43,7 +40,7 @@ func (l *Lowerer) itemsOf(step Step) ([]item, error) {
 }
 
 // skipDownloads tells the holders of the maps that copy back in the program, and that their plans have removed.
-func (l *Lowerer) skipDownloads(step Step, stream op.Stream) error {
+func (l *Lowerer) skipDownloads(step *Step, stream op.Stream) error {
 	for i := range step.Event.Maps {
 		if l.options.Flow.Need(step.MapItem(i, true)) <= dataflow.Needless {
 			continue
@@ -62,7 +59,7 @@ func (l *Lowerer) skipDownloads(step Step, stream op.Stream) error {
 // A construct is one OpenMP directive in progress, or one end of a target region.
 type construct struct {
 	lowerer *Lowerer
-	step    Step
+	step    *Step
 	stream  op.Stream
 	rules   present.Construct
 
@@ -70,14 +67,14 @@ type construct struct {
 	uploads []upload      // These wait for that memory.
 }
 
-func (l *Lowerer) newConstruct(step Step, kind traces.MapKind, stream op.Stream) construct {
+func (l *Lowerer) newConstruct(step *Step, kind traces.MapKind, stream op.Stream) construct {
 	l.serial++
 	rules := present.Construct{Serial: l.serial, Kind: kind, Device: stream.Device, Runtime: l.options.Runtime}
 	return construct{lowerer: l, step: step, stream: stream, rules: rules, fresh: l.fresh[:0], uploads: l.uploads[:0]}
 }
 
 // dataConstruct lowers a map event.
-func (l *Lowerer) dataConstruct(step Step, stream op.Stream) error {
+func (l *Lowerer) dataConstruct(step *Step, stream op.Stream) error {
 	items, err := l.itemsOf(step)
 	if err != nil {
 		return err

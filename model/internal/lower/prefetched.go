@@ -43,7 +43,7 @@ type prefetched struct {
 }
 
 func (l *Lowerer) newPrefetched(d *data, request op.Allocation) (holder, error) {
-	a, known, err := l.memory.allocate(request, l.programPooling())
+	a, known, err := l.memory.allocate(&request, l.programPooling())
 	if err != nil {
 		return nil, err
 	}

@@ -37,8 +37,9 @@ func (c *deviceCopy) rangeOf(part spans.Span) op.Range {
 // A block is a device allocation that holds the copies of one or more items.
 type block struct {
 	allocation *op.Allocation
-	users      int     `state:"derived"`
-	pooling    pooling `state:"constant"`
+	request    op.Allocation `state:"scratch"` // It is the allocation, unless that comes from a pool.
+	users      int           `state:"derived"`
+	pooling    pooling       `state:"constant"`
 }
 
 // An upload is a copy to the device that waits for its target's block.
@@ -63,7 +64,8 @@ func (c *construct) allocateAndUpload() error {
 	}
 
 	var last op.Range // The latest transfer that another may join.
-	for _, u := range c.uploads {
+	for i := range c.uploads {
+		u := &c.uploads[i]
 		target := u.target.rangeOf(u.span)
 		canJoin := target.Len() <= gccMergedItem && len(packed) > 0 && u.target.block == packed[0].block
 		stream := c.stream
@@ -98,23 +100,22 @@ func (c *construct) allocateBlock(copies ...*deviceCopy) (err error) {
 	}
 	// The block is charged to its largest item, which is what makes it dear.
 	d := slices.MaxFunc(copies, func(a, b *deviceCopy) int { return cmp.Compare(a.span.Len(), b.span.Len()) }).data
-	request := op.Allocation{
-		Buffer: d.name(),
-		Site:   d.usage.Buffer.Site,
-		Memory: d.plan.deviceMemory(),
-		Device: c.stream.Device,
-	}
+	b := &block{users: len(copies)}
+	request := &b.request
+	request.Buffer = d.name()
+	request.Site = d.usage.Buffer.Site
+	request.Memory = d.plan.deviceMemory()
+	request.Device = c.stream.Device
 	if request.Memory == traces.Device {
 		request.Location = d.usage.DeviceLocation
 	}
-	b := &block{users: len(copies)}
 	for _, each := range copies {
 		each.block = b
 		each.offset = op.RoundUp(request.Bytes, itemAlignment)
 		request.Bytes = each.offset + each.span.Len()
 	}
 	l := c.lowerer
-	b.pooling = l.runtimePooling(&request)
+	b.pooling = l.runtimePooling(request)
 	b.allocation, _, err = l.memory.allocate(request, b.pooling)
 	return err
 }

@@ -47,7 +47,7 @@ func (m *allocator) allocateOnStream(request op.Allocation, stream op.Stream, th
 		}
 	}
 	request.Address = nil // The pool chooses.
-	a, _, err := m.allocate(request, notPooled)
+	a, _, err := m.allocate(&request, notPooled)
 	p.bytes += request.Bytes
 	return a, err
 }

@@ -26,9 +26,10 @@ func (l *Lowerer) describeKernel(e *traces.Event) {
 	if e.Instructions != nil {
 		l.work.Instructions = scale.Instructions(*e.Instructions)
 	}
-	for i, access := range l.accesses {
-		isDeclared := cmp.Or(access.stated.Evidence, e.Evidence, traces.Declared) == traces.Declared
-		l.work.Accesses[i].IsInexact = !isDeclared && access.stated.Traffic == nil
+	for i := range l.accesses {
+		stated := l.accesses[i].stated
+		isDeclared := cmp.Or(stated.Evidence, e.Evidence, traces.Declared) == traces.Declared
+		l.work.Accesses[i].IsInexact = !isDeclared && stated.Traffic == nil
 	}
 	l.work.PagesOnly = l.options.IsRecording && !hasSummary
 	if l.work.PagesOnly && e.Threads > 0 && e.Threads <= maxFewThreads {

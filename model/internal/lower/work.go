@@ -21,7 +21,7 @@ type workAccess struct {
 	isPrivate bool // It goes to a firstprivate copy.
 }
 
-func (l *Lowerer) host(step Step) error {
+func (l *Lowerer) host(step *Step) error {
 	if _, err := l.prepare(step, op.Stream{}, false); err != nil {
 		return err
 	}
@@ -29,7 +29,7 @@ func (l *Lowerer) host(step Step) error {
 }
 
 // fallback runs a kernel on the host's own data. Its maps do nothing.
-func (l *Lowerer) fallback(step Step) error {
+func (l *Lowerer) fallback(step *Step) error {
 	l.fellBack = true
 	if _, err := l.prepare(step, op.Stream{}, false); err != nil {
 		return err
@@ -37,7 +37,7 @@ func (l *Lowerer) fallback(step Step) error {
 	return l.executor.Fallback(&l.work)
 }
 
-func (l *Lowerer) kernel(step Step, stream op.Stream) error {
+func (l *Lowerer) kernel(step *Step, stream op.Stream) error {
 	e := step.Event
 	if len(e.Accesses) == 0 && len(e.Maps) > 0 {
 		l.warnings.Once("no-accesses",
@@ -95,7 +95,7 @@ var toFrom = traces.Map{Type: traces.MapToFrom}
 
 // kernelItems returns a kernel's own items, and a tofrom item for each buffer whose plan
 // maps around kernels, over all that this kernel touches of it.
-func (l *Lowerer) kernelItems(step Step) ([]item, error) {
+func (l *Lowerer) kernelItems(step *Step) ([]item, error) {
 	items, err := l.itemsOf(step)
 	if err != nil || !l.mapsKernels {
 		return items, err
@@ -164,7 +164,7 @@ func (c *construct) privatize() (privates []*deviceCopy, err error) {
 
 // prepare brings each access's data to where the event will use it, adds the waits that it
 // needs, and leaves the event in l.work. It returns the uses that later work may have to wait for.
-func (l *Lowerer) prepare(step Step, stream op.Stream, onDevice bool) ([]orderedUse, error) {
+func (l *Lowerer) prepare(step *Step, stream op.Stream, onDevice bool) ([]orderedUse, error) {
 	footprint, err := l.resolveWork(step)
 	if err != nil {
 		return nil, err
@@ -204,7 +204,7 @@ func (l *Lowerer) prepare(step Step, stream op.Stream, onDevice bool) ([]ordered
 }
 
 // resolveWork fills in l.work and l.accesses, and returns how many bytes the event wants prefetched.
-func (l *Lowerer) resolveWork(step Step) (footprint int64, err error) {
+func (l *Lowerer) resolveWork(step *Step) (footprint int64, err error) {
 	e := step.Event
 	l.serial++
 	l.accesses = l.accesses[:0]

@@ -41,8 +41,13 @@ type Entry[T any] struct {
 	countedBy int64 `state:"scratch"`
 }
 
-// A Table holds the entries of one buffer, by device and then by address.
-type Table[T any] []*Entry[T]
+// A Table holds the entries of one buffer. The zero value is empty.
+type Table[T any] struct {
+	Entries []*Entry[T] // By device, and then by address.
+
+	// spare is the entry that was removed last. A program that maps around each kernel soon needs another.
+	spare *Entry[T] `state:"scratch"`
+}
 
 // A Construct is one directive, or the start or the end of a target region.
 type Construct struct {
@@ -59,7 +64,8 @@ func (c *Construct) Enters() bool { return c.Kind == traces.Begin || c.Kind == t
 
 // An Action is what the runtime does for one item.
 type Action[T any] struct {
-	Entry   *Entry[T] // Nil if the item has no effect.
+	Entry *Entry[T] // Nil if the item has no effect.
+	// Created means that the entry is new, and the caller must set its Copy. That may hold an earlier entry's.
 	Created bool
 	// Transfer is the part of the buffer that is copied, which may be empty.
 	Transfer spans.Span
@@ -67,17 +73,25 @@ type Action[T any] struct {
 }
 
 // search returns the index of a device's first entry that ends after a span starts.
-func (t Table[T]) search(device int, span spans.Span) int {
-	return sort.Search(len(t), func(i int) bool {
-		return t[i].Device > device || t[i].Device == device && t[i].Span.End > span.Start
+func (t *Table[T]) search(device int, span spans.Span) int {
+	return sort.Search(len(t.Entries), func(i int) bool {
+		e := t.Entries[i]
+		return e.Device > device || e.Device == device && e.Span.End > span.Start
 	})
 }
 
 // Find returns a device's first entry that shares a byte with a span, or nil.
-func (t Table[T]) Find(device int, span spans.Span) *Entry[T] {
-	i := t.search(device, span)
-	if i < len(t) && t[i].Device == device && t[i].Span.Start < span.End {
-		return t[i]
+func (t *Table[T]) Find(device int, span spans.Span) *Entry[T] {
+	if len(t.Entries) == 0 {
+		return nil
+	}
+	return t.overlapping(t.search(device, span), device, span)
+}
+
+// overlapping returns the entry at the index that search has found, or nil if that lies beyond the span.
+func (t *Table[T]) overlapping(i, device int, span spans.Span) *Entry[T] {
+	if i < len(t.Entries) && t.Entries[i].Device == device && t.Entries[i].Span.Start < span.End {
+		return t.Entries[i]
 	}
 	return nil
 }
@@ -105,9 +119,8 @@ func (t *Table[T]) enter(c *Construct, item *traces.Map, span spans.Span, entry 
 	action := Action[T]{Entry: entry, ToDevice: true}
 	switch {
 	case entry == nil:
-		action.Entry = &Entry[T]{Device: c.Device, Span: span}
+		action.Entry = t.insert(c.Device, span)
 		action.Created = true
-		*t = slices.Insert(*t, t.search(c.Device, span), action.Entry)
 	case entry.Span.Contains(span):
 	case !item.Implicit, c.Runtime == traces.GCC && !span.Contains(entry.Span):
 		// Only an implicit map may settle for the part that is mapped already.
@@ -118,6 +131,19 @@ func (t *Table[T]) enter(c *Construct, item *traces.Map, span spans.Span, entry 
 		action.Transfer = span.Intersect(action.Entry.Span)
 	}
 	return action, nil
+}
+
+func (t *Table[T]) insert(device int, span spans.Span) *Entry[T] {
+	entry := t.spare
+	t.spare = nil
+	if entry == nil {
+		entry = new(Entry[T])
+	}
+	entry.Device = device
+	entry.Span = span
+	entry.countedBy = 0
+	t.Entries = slices.Insert(t.Entries, t.search(device, span), entry)
+	return entry
 }
 
 func exit[T any](c *Construct, item *traces.Map, span spans.Span, entry *Entry[T]) Action[T] {
@@ -155,13 +181,15 @@ func (e *Entry[T]) count(c *Construct, by int64) {
 }
 
 // RemoveUnreferenced removes and returns the entry of an item if its count has reached zero, and else returns nil.
+// The entry is valid until the next Apply.
 func (t *Table[T]) RemoveUnreferenced(device int, span spans.Span) *Entry[T] {
-	entry := t.Find(device, span)
+	i := t.search(device, span)
+	entry := t.overlapping(i, device, span)
 	if entry == nil || entry.References != 0 {
 		return nil
 	}
-	i := t.search(device, span)
-	*t = slices.Delete(*t, i, i+1)
+	t.Entries = slices.Delete(t.Entries, i, i+1)
+	t.spare = entry
 	return entry
 }
 

@@ -59,7 +59,8 @@ type Survey struct {
 
 	catalog     Catalog
 	details     *detailer // Nil unless the adviser has asked.
-	live        map[string]*Usage
+	live        dataflow.Slots[Usage]
+	liveBuffers int
 	liveBytes   float64
 	allocations int
 
@@ -79,7 +80,7 @@ type loop struct {
 
 // New returns a survey that has seen no event, of a problem whose size is multiplied by a factor.
 func New(catalog Catalog, scale float64) *Survey {
-	return &Survey{Scale: Scale(scale), catalog: catalog, live: map[string]*Usage{}, loop: &loop{rounds: 1}}
+	return &Survey{Scale: Scale(scale), catalog: catalog, loop: &loop{rounds: 1}}
 }
 
 // Of returns the usage of a buffer.
@@ -98,7 +99,7 @@ func (s *Survey) Add(step *dataflow.Step) error {
 	case traces.OpAlloc:
 		err = s.allocate(step)
 	case traces.OpFree:
-		s.free(e.Buffer)
+		s.free(step)
 	case traces.OpHost, traces.OpKernel:
 		for i := 0; i < len(e.Accesses) && err == nil; i++ {
 			err = s.access(step, i)
@@ -107,10 +108,10 @@ func (s *Survey) Add(step *dataflow.Step) error {
 		s.copy(step)
 	case traces.OpPrefetch:
 		s.HasPrefetches = true
-		s.details.hint(s.live[e.Buffer], e)
+		s.details.hint(s.usageAt(step, step.Position), e)
 	case traces.OpAdvise:
 		s.HasAdvice = true
-		s.details.hint(s.live[e.Buffer], e)
+		s.details.hint(s.usageAt(step, step.Position), e)
 	case traces.OpRepeat:
 		return s.repeat(step)
 	}
@@ -148,6 +149,11 @@ func (s *Survey) usage(b *dataflow.Buffer) *Usage {
 	return s.Usages[b.Index]
 }
 
+// usageAt returns that of the live buffer at one of a step's positions.
+func (s *Survey) usageAt(step *dataflow.Step, use dataflow.Position) *Usage {
+	return s.live[step.Slot(use)]
+}
+
 func (s *Survey) allocate(step *dataflow.Step) error {
 	e := step.Event
 	b := s.catalog.Allocated(step.Position)
@@ -170,15 +176,16 @@ func (s *Survey) allocate(step *dataflow.Step) error {
 		s.usage(home).inherit(u)
 	}
 	s.details.allocate(u, e)
-	s.live[e.Buffer] = u
+	s.live.Set(step.Slot(step.Position), u)
+	s.liveBuffers++
 	s.allocations++
 	s.liveBytes += float64(u.ScaledBytes())
-	s.PeakBuffers = max(s.PeakBuffers, len(s.live))
+	s.PeakBuffers = max(s.PeakBuffers, s.liveBuffers)
 	s.PeakBytes = max(s.PeakBytes, s.liveBytes)
 	switch {
 	case u.ScaledBytes() > units.PiB:
 		return errScale
-	case len(s.live) > maxLive:
+	case s.liveBuffers > maxLive:
 		return errLive
 	case s.allocations > maxAllocations:
 		return errAllocations
@@ -187,12 +194,13 @@ func (s *Survey) allocate(step *dataflow.Step) error {
 	}
 }
 
-func (s *Survey) free(name string) {
-	u := s.live[name]
+func (s *Survey) free(step *dataflow.Step) {
+	u := s.usageAt(step, step.Position)
 	u.Died = s.Events
 	s.liveBytes -= float64(u.ScaledBytes())
 	s.details.free(u)
-	delete(s.live, name)
+	s.live.Set(step.Slot(step.Position), nil)
+	s.liveBuffers--
 }
 
 // A reach is all that one use covers in any round, in the buffer that it counts for.
@@ -226,8 +234,7 @@ func (s *Survey) reachOf(own *Usage, use dataflow.Position, first, last spans.Sp
 }
 
 // reachOfRange is reachOf for the range of an access or of a map item.
-func (s *Survey) reachOfRange(r traces.Range, use dataflow.Position) reach {
-	own := s.live[r.Buffer]
+func (s *Survey) reachOfRange(own *Usage, r traces.Range, use dataflow.Position) reach {
 	first := dataflow.SpanOf(r, 0, own.Buffer.Bytes)
 	last := dataflow.SpanOf(r, s.lastRounds.Innermost(), own.Buffer.Bytes)
 	return s.reachOf(own, use, first, last)
@@ -236,8 +243,8 @@ func (s *Survey) reachOfRange(r traces.Range, use dataflow.Position) reach {
 func (s *Survey) mapItem(step *dataflow.Step, i int) {
 	e := step.Event
 	item := &e.Maps[i]
-	r := s.reachOfRange(item.Range, step.MapItem(i, false))
-	own := s.live[item.Buffer]
+	own := s.usageAt(step, step.MapItem(i, false))
+	r := s.reachOfRange(own, item.Range, step.MapItem(i, false))
 	own.HasMaps = true
 	own.hasDataDirective = own.hasDataDirective || e.Op == traces.OpMap
 	own.lastKernelMap = s.Events
@@ -254,7 +261,7 @@ func (s *Survey) mapItem(step *dataflow.Step, i int) {
 
 func (s *Survey) copy(step *dataflow.Step) {
 	e := step.Event
-	from, to := s.live[e.From], s.live[e.To]
+	from, to := s.usageAt(step, step.Source()), s.usageAt(step, step.Target())
 	firstFrom, firstTo := dataflow.CopySpans(e, 0, from.Buffer.Bytes, to.Buffer.Bytes)
 	lastFrom, lastTo := dataflow.CopySpans(e, s.lastRounds.Innermost(), from.Buffer.Bytes, to.Buffer.Bytes)
 	source := s.reachOf(from, step.Source(), firstFrom, lastFrom)

@@ -156,7 +156,7 @@ func (u *Usage) inherit(deviceBuffer *Usage) {
 func (s *Survey) access(step *dataflow.Step, i int) error {
 	e := step.Event
 	a := &e.Accesses[i]
-	own := s.live[a.Buffer]
+	own := s.usageAt(step, step.Access(i))
 	first := dataflow.SpanOf(a.Range, 0, own.Buffer.Bytes)
 	last := dataflow.SpanOf(a.Range, s.lastRounds.Innermost(), own.Buffer.Bytes)
 	touched := AccessSpan(e, a, own.Buffer, first, own.Scale.Span(first, own.ScaledBytes()))
