@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -42,6 +43,7 @@ func weight(e *traces.Event) int {
 type pipeline struct {
 	replay   *replay
 	runs     []rowRun
+	took     []time.Duration // How long each run took for the latest chunk.
 	progress *progress
 	// asRecorded goes ahead of the runs to infer the times that a profile only bounds. It is nil for other traces.
 	asRecorded *run
@@ -57,7 +59,7 @@ var errAllStopped = errors.New("all runs have stopped")
 
 // playPass takes some runs through the trace, side by side.
 func (p *replay) playPass(ctx context.Context, runs []rowRun, progress *progress) error {
-	line := &pipeline{replay: p, runs: runs, progress: progress}
+	line := &pipeline{replay: p, runs: runs, took: make([]time.Duration, len(runs)), progress: progress}
 	if p.isOfProfile() {
 		line.asRecorded = p.newAsRecordedRun(ctx)
 		p.asRecorded = cmp.Or(p.asRecorded, line.asRecorded)
@@ -114,7 +116,7 @@ func (line *pipeline) isNeeded() bool {
 // playChunk takes every run through some steps. Of several errors it returns the
 // first run's, so that the outcome does not depend on the number of cores.
 func (line *pipeline) playChunk(chunk []step) error {
-	return parallel.Do(len(line.runs), func(i int) error {
+	return parallel.DoLongestFirst(line.took, func(i int) error {
 		r := line.runs[i].run
 		tracker := line.progress.track(r.meter)
 		defer tracker.flush(0)

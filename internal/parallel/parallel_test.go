@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+	"time"
 )
 
 func TestEachJobRunsOnce(t *testing.T) {
@@ -38,5 +39,18 @@ func TestTheLowestJobsErrorWinsEvenIfItComesLast(t *testing.T) {
 	})
 	if !errors.Is(err, first) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheLongestJobStartsFirstAndStillTheLowestErrorWins(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	failures := []error{nil, errors.New("second"), errors.New("third"), nil}
+	var started []int
+	err := DoLongestFirst([]time.Duration{2, 3, 4, 1}, func(job int) error {
+		started = append(started, job)
+		return failures[job]
+	})
+	if !errors.Is(err, failures[1]) || !slices.Equal(started, []int{2, 1, 0}) {
+		t.Errorf("jobs %v started, and the error is %v", started, err)
 	}
 }
