@@ -42,11 +42,19 @@ func (s Span) Hull(other Span) Span {
 // A Set is a sorted list of spans, no two of which touch.
 type Set []Span
 
+// firstEndingAfter returns the index of the first member that has a byte at or above some address.
+func (set Set) firstEndingAfter(address int64) int {
+	return sort.Search(len(set), func(i int) bool { return set[i].End > address })
+}
+
 // overlapping returns the indices of the members that share a byte with s.
 func (set Set) overlapping(s Span) (first, end int) {
-	first = sort.Search(len(set), func(i int) bool { return set[i].End > s.Start })
-	end = sort.Search(len(set), func(i int) bool { return set[i].Start >= s.End })
-	return first, max(first, end)
+	first = set.firstEndingAfter(s.Start)
+	end = first
+	for end < len(set) && set[end].Start < s.End {
+		end++
+	}
+	return first, end
 }
 
 // Add puts s into the set.
@@ -57,9 +65,16 @@ func (set *Set) Add(s Span) {
 	// Members that only touch s are merged with it too.
 	first, end := set.overlapping(Span{Start: s.Start - 1, End: s.End + 1})
 	if first < end {
-		s = s.Hull((*set)[first]).Hull((*set)[end-1])
+		s = Span{Start: min(s.Start, (*set)[first].Start), End: max(s.End, (*set)[end-1].End)}
 	}
-	*set = slices.Replace(*set, first, end, s)
+	switch {
+	case first == len(*set):
+		*set = append(*set, s)
+	case end == first+1:
+		(*set)[first] = s
+	default:
+		*set = slices.Replace(*set, first, end, s)
+	}
 }
 
 // AddAll puts every span of other into the set.
@@ -98,6 +113,15 @@ func (set Set) Within(s Span) Set {
 	return parts
 }
 
+// LenWithin returns how many bytes of s are in the set.
+func (set Set) LenWithin(s Span) (bytes int64) {
+	first, end := set.overlapping(s)
+	for _, member := range set[first:end] {
+		bytes += member.Intersect(s).Len()
+	}
+	return bytes
+}
+
 // Intersect returns what both sets cover.
 func (set Set) Intersect(other Set) (both Set) {
 	for _, s := range set {
@@ -128,14 +152,14 @@ func (set Set) Outside(s Span) Set {
 
 // Overlaps reports whether any byte of s is in the set.
 func (set Set) Overlaps(s Span) bool {
-	first, end := set.overlapping(s)
-	return first < end && s.Len() > 0
+	first := set.firstEndingAfter(s.Start)
+	return first < len(set) && set[first].Start < s.End && s.Len() > 0
 }
 
 // Covers reports whether every byte of s is in the set.
 func (set Set) Covers(s Span) bool {
-	first, end := set.overlapping(s)
-	return first < end && set[first].Contains(s)
+	first := set.firstEndingAfter(s.Start)
+	return first < len(set) && set[first].Start < s.End && set[first].Contains(s)
 }
 
 // Len returns the number of bytes in the set.

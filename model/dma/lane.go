@@ -29,6 +29,11 @@ func (l *Lane) Book(ready, length time.Duration) time.Duration {
 	}
 	// Most operations go at the end, so the search starts there.
 	next := len(l.bookings)
+	if next == 0 || l.bookings[next-1].end < ready {
+		l.bookings = append(l.bookings, booking{start: ready, end: ready + length})
+		l.limit()
+		return ready + length
+	}
 	for next > 0 && l.bookings[next-1].end > ready {
 		next--
 	}
@@ -53,11 +58,12 @@ func (l *Lane) insert(index int, added booking) {
 		added.end = l.bookings[index].end
 		end++
 	}
-	if end == len(l.bookings) {
-		l.bookings = append(l.bookings[:first], added)
-	} else {
-		l.bookings = slices.Replace(l.bookings, first, end, added)
-	}
+	l.bookings = slices.Replace(l.bookings, first, end, added)
+	l.limit()
+}
+
+// limit closes the oldest gap if there are too many bookings.
+func (l *Lane) limit() {
 	if len(l.bookings) > maxBookings {
 		l.bookings[1].start = l.bookings[0].start
 		l.bookings = l.bookings[1:]

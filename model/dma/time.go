@@ -8,7 +8,10 @@ const Longest = time.Duration(1 << 59)
 
 // Nanoseconds rounds a computed time to the nearest nanosecond, and clamps it to Longest.
 func Nanoseconds(nanoseconds float64) time.Duration {
-	return time.Duration(min(nanoseconds+0.5, float64(Longest)))
+	if nanoseconds >= float64(Longest) {
+		return Longest
+	}
+	return time.Duration(nanoseconds + 0.5)
 }
 
 // Time returns how long some bytes take at a rate in bytes a second.

@@ -120,14 +120,20 @@ func (b *block) onDevicesBut(except processor) mask {
 	var pages mask
 	for device := firstDevice; device < b.processors(); device++ {
 		if device != except {
-			pages = pages.or(b.on(device).resident)
+			pages.include(&b.on(device).resident)
 		}
 	}
 	return pages
 }
 
 // populated returns the pages that are resident anywhere.
-func (b *block) populated() mask { return b.onDevicesBut(nowhere).or(b.pages[host].resident) }
+func (b *block) populated() mask {
+	pages := b.pages[host].resident
+	for device := firstDevice; device < b.processors(); device++ {
+		pages.include(&b.on(device).resident)
+	}
+	return pages
+}
 
 // deviceWith returns the first device, other than one, on which a page is resident; or else the host.
 func (b *block) deviceWith(page int, except processor) processor {

@@ -45,21 +45,27 @@ func (d *Driver) CopyFrom(r *Region, part Span, device int, bytes []int64) {
 	g := d.gpus[device]
 	clear(bytes)
 	for b, pages := range d.blocksOf(r, part) {
-		local := pages.and(b.on(g.id).resident)
-		bytes[g.id] += local.count()
-		bytes[host] += countOnDevices(b, pages.without(local), bytes).count()
+		bytes[g.id] += b.takeResident(g.id, &pages)
+		b.countByHolder(&pages, bytes)
 	}
 	pagesToBytes(bytes, part.Len())
 }
 
-// countOnDevices adds each of some pages to the count of the first device that has it. It returns the rest.
-func countOnDevices(b *block, pages mask, counts []int64) mask {
-	for device := firstDevice; device < b.processors(); device++ {
-		held := pages.and(b.on(device).resident)
-		counts[device] += held.count()
-		pages = pages.without(held)
+// takeResident removes from some pages those that a processor has, and returns how many they are.
+func (b *block) takeResident(on processor, pages *mask) int64 {
+	held := b.on(on).resident
+	held.keep(pages)
+	pages.exclude(&held)
+	return held.count()
+}
+
+// countByHolder adds each of some pages to the count of the first device that has it, or else to the host's. It
+// changes the mask.
+func (b *block) countByHolder(pages *mask, counts []int64) {
+	for device := firstDevice; device < b.processors() && !pages.empty(); device++ {
+		counts[device] += b.takeResident(device, pages)
 	}
-	return pages
+	counts[host] += pages.count()
 }
 
 // pagesToBytes divides some bytes among the processors, in proportion to their counts of pages.
@@ -87,33 +93,47 @@ func (d *Driver) CopyTo(now time.Duration, r *Region, part Span, bytes []int64) 
 		if b.advice != nil {
 			b.advice.readOnly = b.advice.readOnly.without(pages)
 		}
-		onHost := b.pagesWrittenOnHost(pages)
-		untouched := onHost.without(b.pages[host].resident)
-		if !untouched.empty() {
-			d.populate(b, untouched)
-			if r.rules.seesFirstTouch {
-				d.charge(r, result.Allocation, d.firstTouchTime(int(untouched.count())))
-			}
+		onDevices := pages
+		if onHost := b.pagesWrittenOnHost(&pages); !onHost.empty() {
+			d.populateForCopy(b, onHost.without(b.pages[host].resident))
+			onDevices.exclude(&onHost)
 		}
-		if err := d.keepOneCopy(b, pages.without(onHost)); err != nil {
+		if err := d.keepOneCopy(b, &onDevices); err != nil {
 			return Cost{}, err
 		}
 		d.restoreMappings(b)
-		bytes[host] += countOnDevices(b, pages, bytes).count()
+		b.countByHolder(&pages, bytes)
 	}
 	pagesToBytes(bytes, part.Len())
 	return d.cost, d.host.checkPeak(r.Account.Name)
 }
 
+// populateForCopy provides untouched pages that a copy writes in host memory.
+func (d *Driver) populateForCopy(b *block, untouched mask) {
+	if untouched.empty() {
+		return
+	}
+	d.populate(b, untouched)
+	if b.owner.rules.seesFirstTouch {
+		d.charge(b.owner, result.Allocation, d.firstTouchTime(int(untouched.count())))
+	}
+}
+
 // keepOneCopy leaves each of some pages on exactly one device: an untouched page on the one in hand, and a
 // read-mostly page on the first that has it.
-func (d *Driver) keepOneCopy(b *block, pages mask) error {
-	untouched := pages.without(b.populated())
+func (d *Driver) keepOneCopy(b *block, pages *mask) error {
+	untouched := *pages
+	for p := range b.processors() {
+		untouched.exclude(&b.on(p).resident)
+	}
 	for _, g := range d.gpus {
-		elsewhere := b.onDevicesBut(g.id).or(b.pages[host].resident)
-		changing := pages.and(b.on(g.id).resident).and(elsewhere)
+		var changing mask
 		if g == d.gpu {
-			changing = changing.or(untouched)
+			changing = untouched
+		}
+		if held := &b.on(g.id).resident; !held.empty() {
+			duplicated := b.onDevicesBut(g.id).or(b.pages[host].resident).and(*held)
+			changing = changing.or(duplicated.and(*pages))
 		}
 		if changing.empty() {
 			continue
@@ -128,14 +148,17 @@ func (d *Driver) keepOneCopy(b *block, pages mask) error {
 }
 
 // pagesWrittenOnHost returns those of some pages that a copy writes in host memory.
-func (b *block) pagesWrittenOnHost(pages mask) mask {
-	offDevice := pages.without(b.onDevicesBut(nowhere))
-	if !b.owner.rules.seesFirstTouch || b.owner.staysOnHost {
-		return offDevice
+func (b *block) pagesWrittenOnHost(pages *mask) mask {
+	onHost := *pages
+	if b.owner.rules.seesFirstTouch && !b.owner.staysOnHost {
+		onHost = b.pages[host].resident
+		if b.advice != nil {
+			onHost.include(b.advice.preferred.of(host))
+		}
+		onHost.keep(pages)
 	}
-	onHost := b.pages[host].resident
-	if b.advice != nil {
-		onHost = onHost.or(*b.advice.preferred.of(host))
+	for device := firstDevice; device < b.processors(); device++ {
+		onHost.exclude(&b.on(device).resident)
 	}
-	return offDevice.and(onHost)
+	return onHost
 }

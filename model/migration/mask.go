@@ -39,27 +39,62 @@ func (m *mask) empty() bool { return m[0]|m[1]|m[2]|m[3]|m[4]|m[5]|m[6]|m[7] == 
 func (m *mask) full() bool { return m[0]&m[1]&m[2]&m[3]&m[4]&m[5]&m[6]&m[7] == ^uint64(0) }
 
 func (m mask) and(other mask) mask {
-	for word := range m {
-		m[word] &= other[word]
-	}
+	m.keep(&other)
 	return m
 }
 
 func (m mask) or(other mask) mask {
-	for word := range m {
-		m[word] |= other[word]
-	}
+	m.include(&other)
 	return m
 }
 
 func (m mask) without(other mask) mask {
-	for word := range m {
-		m[word] &^= other[word]
-	}
+	m.exclude(&other)
 	return m
 }
 
+// keep, include and exclude are and, or and without in place, which spares three copies of a mask. They are
+// spelled out because Go unrolls no loop.
+func (m *mask) keep(other *mask) {
+	m[0] &= other[0]
+	m[1] &= other[1]
+	m[2] &= other[2]
+	m[3] &= other[3]
+	m[4] &= other[4]
+	m[5] &= other[5]
+	m[6] &= other[6]
+	m[7] &= other[7]
+}
+
+func (m *mask) include(other *mask) {
+	m[0] |= other[0]
+	m[1] |= other[1]
+	m[2] |= other[2]
+	m[3] |= other[3]
+	m[4] |= other[4]
+	m[5] |= other[5]
+	m[6] |= other[6]
+	m[7] |= other[7]
+}
+
+func (m *mask) exclude(other *mask) {
+	m[0] &^= other[0]
+	m[1] &^= other[1]
+	m[2] &^= other[2]
+	m[3] &^= other[3]
+	m[4] &^= other[4]
+	m[5] &^= other[5]
+	m[6] &^= other[6]
+	m[7] &^= other[7]
+}
+
 func (m mask) count() int64 {
+	if m.empty() {
+		return 0
+	}
+	if m.full() {
+		return 64 * maskWords
+	}
 	var pages int
 	for _, word := range &m {
 		pages += bits.OnesCount64(word)

@@ -81,7 +81,8 @@ func (d *Driver) joinEndBlock(r *Region, blockIndex int64, extent spans.Span) {
 		d.space.endBlocks[key] = b
 	}
 	first, end := d.pagesOf(extent)
-	*b.allocated = b.allocated.or(d.maskOf(blockIndex, first, end))
+	pages := d.maskOf(blockIndex, first, end)
+	b.allocated.include(&pages)
 	b.owner = r
 	b.users++
 	r.blocks[blockIndex] = b

@@ -1,7 +1,6 @@
 package op
 
 import (
-	"cmp"
 	"math"
 	"math/bits"
 
@@ -48,19 +47,28 @@ func (a *Access) Set(stated *traces.Access, span spans.Span) {
 	*a = Access{}
 	a.Span = span
 	a.Mode = stated.Mode
-	a.Pattern = cmp.Or(stated.Pattern, traces.Sequential)
-	a.Element = min(cmp.Or(stated.Element, traces.DefaultElement), span.Len())
+	a.Pattern = traces.Sequential
+	if stated.Pattern != "" {
+		a.Pattern = stated.Pattern
+	}
+	a.Element = min(traces.DefaultElement, span.Len())
+	if stated.Element != 0 {
+		a.Element = min(stated.Element, span.Len())
+	}
 	a.Stride = max(min(stated.Stride, span.Len()), a.Element)
 	a.Passes = max(stated.Passes, 1)
-	a.Reuse = max(stated.Reuse, 1)
-	a.Seed = stated.Seed
-	a.Offsets = stated.Offsets
+	a.Reuse = 1
+	if stated.Reuse > 1 {
+		a.Reuse = stated.Reuse
+	}
 	a.OffsetScale = 1
 	switch a.Pattern {
 	case traces.Random:
 		a.Touches = stated.Count
+		a.Seed = stated.Seed
 		a.Stages = stated.Stages
 	case traces.Listed:
+		a.Offsets = stated.Offsets
 		a.Touches = int64(len(stated.Offsets))
 	default:
 		a.Touches = (span.Len() + a.Stride - 1) / a.Stride

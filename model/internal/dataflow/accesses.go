@@ -26,7 +26,7 @@ func (c *checker) work(step *Step) {
 		if !state.isFollowed() {
 			continue
 		}
-		p := c.placeOf(state, step.Access(i), SpanOf(a.Range, c.rounds.Innermost(), state.buffer.Bytes))
+		p := c.placeOf(state, step.Access(i), SpanOf(&a.Range, c.rounds.Innermost(), state.buffer.Bytes))
 		if e.Op == traces.OpKernel {
 			if c.isPrivate(e, state.buffer, p.span) {
 				continue
@@ -85,7 +85,7 @@ func (c *checker) readPrivates(step *Step) {
 	for i := range step.Event.Maps {
 		item := &step.Event.Maps[i]
 		if state := c.stateAt(step, step.MapItem(i, false)); item.Type == traces.MapFirstprivate && state.isFollowed() {
-			span := SpanOf(item.Range, c.rounds.Innermost(), state.buffer.Bytes)
+			span := SpanOf(&item.Range, c.rounds.Innermost(), state.buffer.Bytes)
 			p := c.placeOf(state, step.MapItem(i, false), span)
 			c.read(&p, step.Event, nil)
 		}
@@ -95,7 +95,7 @@ func (c *checker) readPrivates(step *Step) {
 func (c *checker) isPrivate(e *traces.Event, b *Buffer, span spans.Span) bool {
 	return slices.ContainsFunc(e.Maps, func(item traces.Map) bool {
 		return item.Type == traces.MapFirstprivate && item.Buffer == b.Name &&
-			SpanOf(item.Range, c.rounds.Innermost(), b.Bytes).Contains(span)
+			SpanOf(&item.Range, c.rounds.Innermost(), b.Bytes).Contains(span)
 	})
 }
 

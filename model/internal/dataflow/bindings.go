@@ -87,7 +87,7 @@ func (b *binder) add(step *Step) {
 		for i := range e.Accesses {
 			a := &e.Accesses[i]
 			if used := b.live[step.Slot(step.Access(i))]; used.buffer.Memory == traces.Device {
-				b.use(used, step.Access(i), SpanOf(a.Range, b.round(), used.buffer.Bytes), overwrites(a))
+				b.use(used, step.Access(i), SpanOf(&a.Range, b.round(), used.buffer.Bytes), overwrites(a))
 			}
 		}
 	}

@@ -1,8 +1,6 @@
 package dataflow
 
 import (
-	"cmp"
-
 	"github.com/usmsim/usmsim/internal/spans"
 	"github.com/usmsim/usmsim/traces"
 )
@@ -29,10 +27,6 @@ func evidenceOf(p *place, e *traces.Event, a *traces.Access) evidence {
 		known.rounding = p.state.buffer.granule - 1
 	}
 	return known
-}
-
-func isObserved(e *traces.Event, a *traces.Access) bool {
-	return cmp.Or(a.Evidence, e.Evidence) == traces.Observed
 }
 
 // A staleRead is part of a read of mapped data that sees another origin than the latest.

@@ -89,23 +89,40 @@ func (r Rounds) Innermost() int64 {
 }
 
 // SpanOf returns the bytes that a range names in one round of its loop, in a buffer of some size.
-func SpanOf(r traces.Range, round, size int64) spans.Span {
+func SpanOf(r *traces.Range, round, size int64) spans.Span {
 	start := r.Offset + r.Step*round
-	return spans.Of(start, cmp.Or(r.Bytes, size-start))
+	if r.Bytes == 0 {
+		return spans.Span{Start: start, End: size}
+	}
+	return spans.Of(start, r.Bytes)
 }
 
 // CopySpans returns the bytes at both ends of a copy, in one round of its loop.
 func CopySpans(e *traces.Event, round, fromSize, toSize int64) (from, to spans.Span) {
-	from = SpanOf(traces.Range{Offset: e.FromOffset, Bytes: e.Bytes, Step: e.Step + e.FromStep}, round, fromSize)
-	to = SpanOf(traces.Range{Offset: e.ToOffset, Bytes: e.Bytes, Step: e.Step + e.ToStep}, round, toSize)
+	from = SpanOf(&traces.Range{Offset: e.FromOffset, Bytes: e.Bytes, Step: e.Step + e.FromStep}, round, fromSize)
+	to = SpanOf(&traces.Range{Offset: e.ToOffset, Bytes: e.Bytes, Step: e.Step + e.ToStep}, round, toSize)
 	bytes := min(from.Len(), to.Len())
 	return spans.Of(from.Start, bytes), spans.Of(to.Start, bytes)
 }
 
-// IsAssumed reports whether an access of an event is an importer's guess.
-func IsAssumed(e *traces.Event, a *traces.Access) bool {
-	return cmp.Or(a.Evidence, e.Evidence) == traces.Assumed
+// evidenceFor returns that of an access of an event. It is empty if neither states any.
+func evidenceFor(e *traces.Event, a *traces.Access) traces.Evidence {
+	if a.Evidence != "" {
+		return a.Evidence
+	}
+	return e.Evidence
 }
+
+// IsAssumed reports whether an access of an event is an importer's guess.
+func IsAssumed(e *traces.Event, a *traces.Access) bool { return evidenceFor(e, a) == traces.Assumed }
+
+// IsDeclared reports whether an access of an event is as its author has stated it.
+func IsDeclared(e *traces.Event, a *traces.Access) bool {
+	evidence := evidenceFor(e, a)
+	return evidence == "" || evidence == traces.Declared
+}
+
+func isObserved(e *traces.Event, a *traces.Access) bool { return evidenceFor(e, a) == traces.Observed }
 
 // isDense reports whether an access touches every byte of its range.
 func isDense(a *traces.Access) bool {

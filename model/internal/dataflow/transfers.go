@@ -80,7 +80,7 @@ func (c *checker) applyMaps(step *Step, kind traces.MapKind) {
 	}
 	for i := range e.Maps {
 		state := c.stateAt(step, step.MapItem(i, false))
-		state.mapped.RemoveUnreferenced(e.Device, SpanOf(e.Maps[i].Range, c.rounds.Innermost(), state.buffer.Bytes))
+		state.mapped.RemoveUnreferenced(e.Device, SpanOf(&e.Maps[i].Range, c.rounds.Innermost(), state.buffer.Bytes))
 	}
 }
 
@@ -91,7 +91,7 @@ func (c *checker) applyItem(step *Step, i int, construct *present.Construct) {
 	if !b.hasMaps || !state.isFollowed() {
 		return
 	}
-	span := SpanOf(item.Range, c.rounds.Innermost(), b.Bytes)
+	span := SpanOf(&item.Range, c.rounds.Innermost(), b.Bytes)
 	if item.Overrun > 0 {
 		outside := spans.Of(b.Bytes, item.Overrun)
 		c.report(Divergence{Kind: OutsideAllocation, Buffer: b, Span: outside, Read: useOf(step.Event, nil)})

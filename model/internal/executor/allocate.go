@@ -39,7 +39,7 @@ func (x *Executor) isRegistered(r op.Range) bool { return x.allocationOf(r).pinn
 // backing returns the kind of memory that an allocation really is. Managed memory
 // that no driver pages is pinned host memory.
 func (x *Executor) backing(request *op.Allocation) traces.Memory {
-	if request.Memory == traces.Managed && !migration.Pages(x.devices[request.Device].machine) {
+	if request.Memory == traces.Managed && !x.devices[request.Device].isPaged {
 		return traces.Pinned
 	}
 	return request.Memory
@@ -192,7 +192,7 @@ func (x *Executor) Reuse(request *op.Allocation) {
 func (x *Executor) Pin(r op.Range, unset bool) {
 	a := x.allocationOf(r)
 	pages := x.wholePages(r.Span)
-	alreadyPinned := a.pinned.Within(pages).Len()
+	alreadyPinned := a.pinned.LenWithin(pages)
 	if unset {
 		a.pinned.Remove(pages)
 		x.spendAllocating(a, dma.UnpinTime(x.machine, alreadyPinned))

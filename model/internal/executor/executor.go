@@ -69,6 +69,7 @@ const maxLocations = len(machine.Machine{}.Locations)
 // A device is one GPU.
 type device struct {
 	machine *machine.Machine `state:"constant"` // The machine as this device sees it.
+	isPaged bool             `state:"constant"` // Its driver pages memory.
 	compute dma.Lane
 	handler dma.Shared // The driver's thread that serves its faults.
 
@@ -100,7 +101,7 @@ func New(options Options) *Executor {
 	}
 	var launches []*machine.Launch
 	for i := range x.machines {
-		x.devices = append(x.devices, &device{machine: &x.machines[i]})
+		x.devices = append(x.devices, &device{machine: &x.machines[i], isPaged: migration.Pages(&x.machines[i])})
 		launches = append(launches, &x.machines[i].Launch)
 	}
 	runEnd := new(time.Duration)

@@ -33,7 +33,7 @@ func (x *Executor) touch(r op.Range) (freshBytes int64) {
 	if a.touched.Covers(pages) {
 		return 0
 	}
-	freshBytes = pages.Len() - a.touched.Within(pages).Len()
+	freshBytes = pages.Len() - a.touched.LenWithin(pages)
 	x.meter.SpendOnList(len(a.touched))
 	a.touched.Add(pages)
 	return freshBytes
@@ -43,14 +43,14 @@ func (x *Executor) touch(r op.Range) (freshBytes int64) {
 // memory, and under HMM or ATS for pageable memory that is not pinned.
 func (x *Executor) isPaged(r op.Range, device int) bool {
 	a := x.allocationOf(r)
-	m := x.devices[device].machine
-	if !migration.Pages(m) {
+	d := x.devices[device]
+	if !d.isPaged {
 		return false
 	}
 	if a.request.Memory == traces.Managed {
 		return true
 	}
-	return op.IsPageable(a.request.Memory) && m.ReachesPageable() && !a.pinned.Covers(r.Span)
+	return op.IsPageable(a.request.Memory) && d.machine.ReachesPageable() && !a.pinned.Covers(r.Span)
 }
 
 // regionOf returns the region of an allocation that a device pages. System memory gets one on first use.

@@ -52,7 +52,7 @@ func compulsoryBytes(work *op.Work, side op.Side, cacheBytes int64) float64 {
 		}
 		// Accesses that overlap, as those of a stencil do, may share their bytes through the cache.
 		ranges := counted[a.Allocation]
-		newShare := 1 - float64(ranges.Within(a.Span).Len())/float64(a.Len())
+		newShare := 1 - float64(ranges.LenWithin(a.Span))/float64(a.Len())
 		ranges.Add(a.Span)
 		counted[a.Allocation] = ranges
 

@@ -115,10 +115,15 @@ func (t *Totals) EnterPhase(name string) {
 
 func (t *Totals) currentPhase() *Subtotal {
 	if t.phase == nil {
-		t.phase = countOne(&t.phases, FirstPhase)
+		t.enterFirstPhase()
 	}
 	return t.phase
 }
+
+// enterFirstPhase is apart from currentPhase so that the compiler inlines that.
+//
+//go:noinline
+func (t *Totals) enterFirstPhase() { t.phase = countOne(&t.phases, FirstPhase) }
 
 func (t *Totals) buffer(name, site string) *result.Buffer {
 	b, isNew := t.buffers.get(name)

@@ -22,6 +22,12 @@ type endpoint struct {
 	bytesOn    []int64 // By dma.Processor.
 }
 
+func (e *endpoint) set(a *allocation, bytes op.Range, room []int64) {
+	e.allocation = a
+	e.bytes = bytes
+	e.bytesOn = room
+}
+
 func (e *endpoint) memory() traces.Memory { return e.allocation.request.Memory }
 
 func (e *endpoint) isPinned() bool {
@@ -46,13 +52,10 @@ type transfer struct {
 // Copy implements op.Executor. Only what changes processors crosses a link. What goes from one device to
 // another takes their peer link or, if they have none, both of their links to the host.
 func (x *Executor) Copy(from, to op.Range, stream op.Stream) error {
-	t := transfer{
-		source:      endpoint{allocation: x.allocationOf(from), bytes: from, bytesOn: x.endBytes[0]},
-		target:      endpoint{allocation: x.allocationOf(to), bytes: to, bytesOn: x.endBytes[1]},
-		joined:      stream.Joined,
-		throughHost: stream.ThroughHost,
-	}
-	x.spendAllocating(t.source.allocation, dma.Time(x.touch(from), x.machine.Host.FirstTouchBandwidth))
+	t := transfer{joined: stream.Joined, throughHost: stream.ThroughHost}
+	t.source.set(x.allocationOf(from), from, x.endBytes[0])
+	t.target.set(x.allocationOf(to), to, x.endBytes[1])
+	x.spendOnFreshPages(t.source.allocation, x.touch(from))
 	freshBytes := x.touch(to)
 
 	j := x.clock.submit(stream, result.Copy)
@@ -82,12 +85,18 @@ func (x *Executor) Copy(from, to op.Range, stream op.Stream) error {
 
 	// It is the host that stages pageable memory, so such a call blocks even on a stream.
 	inline := isUpload && from.Len() <= maxInlineCopy
-	if withinHost || (!t.pinned && !inline) {
+	if stream.Async && (withinHost || !t.pinned && !inline) {
 		x.clock.waitFor(j)
 	}
 	// The target gets its pages as the bytes arrive, so that time cannot hide behind the work that the copy waits for.
-	x.spendAllocating(t.target.allocation, dma.Time(freshBytes, x.machine.Host.FirstTouchBandwidth))
+	x.spendOnFreshPages(t.target.allocation, freshBytes)
 	return nil
+}
+
+func (x *Executor) spendOnFreshPages(a *allocation, bytes int64) {
+	if bytes > 0 {
+		x.spendAllocating(a, dma.Time(bytes, x.machine.Host.FirstTouchBandwidth))
+	}
 }
 
 // locateEnds finds where the bytes at each end of a copy lie, and sets a zero cost to that of paging at either end.
@@ -133,29 +142,34 @@ func (x *Executor) locateFixed(e, other *endpoint) bool {
 // goes to which of the target is not followed: as many as can stay on their device do, and as many of the
 // rest as can go from one device to another.
 func (x *Executor) addLegs(t *transfer) (withinHost bool) {
+	source, target := t.source.bytesOn, t.target.bytesOn
+	addLeg := func(from, to dma.Processor) {
+		if bytes := min(source[from], target[to]); bytes > 0 {
+			x.addLeg(t, from, to, bytes)
+		}
+	}
 	devices := dma.Device(len(x.devices))
 	for device := dma.Device(0); device < devices; device++ {
-		x.addLeg(t, device, device)
+		addLeg(device, device)
 	}
 	for from := dma.Device(0); from < devices; from++ {
-		for to := dma.Device(0); to < devices && t.source.bytesOn[from] > 0; to++ {
-			x.addLeg(t, from, to)
+		for to := dma.Device(0); to < devices && source[from] > 0; to++ {
+			addLeg(from, to)
 		}
-		x.addLeg(t, from, dma.Host)
+		addLeg(from, dma.Host)
 	}
 	for to := dma.Device(0); to < devices; to++ {
-		x.addLeg(t, dma.Host, to)
+		addLeg(dma.Host, to)
 	}
-	t.took += dma.Time(t.source.bytesOn[dma.Host], x.machine.Host.ThreadBandwidth)
-	return t.source.bytesOn[dma.Host] > 0
+	if source[dma.Host] == 0 {
+		return false
+	}
+	t.took += dma.Time(source[dma.Host], x.machine.Host.ThreadBandwidth)
+	return true
 }
 
-// addLeg copies as many bytes as the source has left on one processor, and the target on another.
-func (x *Executor) addLeg(t *transfer, from, to dma.Processor) {
-	bytes := min(t.source.bytesOn[from], t.target.bytesOn[to])
-	if bytes == 0 {
-		return
-	}
+// addLeg copies some of the bytes that the source has left on one processor, and the target on another.
+func (x *Executor) addLeg(t *transfer, from, to dma.Processor, bytes int64) {
 	t.source.bytesOn[from] -= bytes
 	t.target.bytesOn[to] -= bytes
 	route := dma.Route{From: from, To: to}

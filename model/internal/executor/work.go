@@ -38,6 +38,9 @@ func (x *Executor) newCost() *migration.Cost {
 
 // occupyLinks books some traffic from ready on, and returns when it is through.
 func (x *Executor) occupyLinks(ready time.Duration, traffic dma.Traffic) time.Duration {
+	if len(traffic) == 0 {
+		return ready
+	}
 	return x.links.Occupy(x.earliest(), ready, traffic)
 }
 

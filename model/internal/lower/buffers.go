@@ -103,7 +103,7 @@ type target struct {
 // several times for each event of each run.
 func (l *Lowerer) resolve(t *target, step *Step, r *traces.Range, use dataflow.Position) error {
 	b := l.bufferAt(step, use)
-	return l.resolveSpan(t, step.Rounds, b, dataflow.SpanOf(*r, step.Rounds.Innermost(), b.flow.Bytes), use)
+	return l.resolveSpan(t, step.Rounds, b, dataflow.SpanOf(r, step.Rounds.Innermost(), b.flow.Bytes), use)
 }
 
 func (l *Lowerer) resolveSpan(

@@ -34,13 +34,11 @@ func (d *data) name() string { return d.usage.Buffer.Name }
 // A holder keeps some data in the way that its plan says.
 type holder interface {
 	// locate makes the data ready for a use, and returns where it then lies.
-	locate(use) (op.Range, error)
+	locate(*use) (op.Range, error)
 	// own returns the allocation that the program's own pointer refers to.
 	own() *op.Allocation
 	// skipTransfer is told of a transfer that the program needs, and that merging has removed.
 	skipTransfer(span spans.Span, to traces.Processor, stream op.Stream) error
-	// newlyWanted returns how many more bytes the event in hand wants prefetched, with this span.
-	newlyWanted(spans.Span) int64
 	release()
 	digest(*digest.Digest)
 }
@@ -57,6 +55,12 @@ type use struct {
 	access    *op.Access
 	event     *traces.Event
 	footprint int64 // All the bytes that its kernel wants prefetched.
+}
+
+// newUse returns a zero use, which lasts until the next call.
+func (l *Lowerer) newUse() *use {
+	l.use = use{}
+	return &l.use
 }
 
 // newData allocates a buffer as its plan says. The event may be the alloc of a device buffer that stands for it.
@@ -171,7 +175,7 @@ func (l *Lowerer) pin(r op.Range, unset bool) error {
 }
 
 // locate returns where an access finds its data: in a mapped section if there is one, and else with the holder.
-func (d *data) locate(u use) (op.Range, error) {
+func (d *data) locate(u *use) (op.Range, error) {
 	if !u.onDevice {
 		return d.holder.locate(u)
 	}

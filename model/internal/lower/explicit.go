@@ -74,7 +74,8 @@ func (l *Lowerer) isNeedless(step *Step, from, to *target) bool {
 
 // locateEnd finds the bytes at one end of a copy.
 func (l *Lowerer) locateEnd(end, other *target, stream op.Stream, writes bool) (orderedUse, error) {
-	u := use{span: end.span, stream: stream, writes: writes, overwrites: writes}
+	u := l.newUse()
+	*u = use{span: end.span, stream: stream, writes: writes, overwrites: writes}
 	u.onDevice = survey.IsOnDevice(end.buffer.flow, other.buffer.flow)
 	if u.onDevice {
 		u.stream.Device = end.buffer.device
@@ -99,9 +100,12 @@ func (t *target) transferUse(bytes op.Range, writes bool) orderedUse {
 
 // transfer issues a copy, with the waits that it needs.
 func (l *Lowerer) transfer(source, target orderedUse, stream op.Stream) error {
+	if !stream.Async {
+		return l.executor.Copy(source.bytes, target.bytes, stream) // It follows all earlier work anyway.
+	}
 	uses := make([]orderedUse, 0, 2)
 	for _, end := range [2]orderedUse{source, target} {
-		if stream.Async && end.location != unorderedLocation {
+		if end.location != unorderedLocation {
 			uses = append(uses, end)
 		}
 	}

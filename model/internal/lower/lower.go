@@ -14,6 +14,7 @@ import (
 	"github.com/usmsim/usmsim/model/internal/dataflow"
 	"github.com/usmsim/usmsim/model/internal/digest"
 	"github.com/usmsim/usmsim/model/internal/effort"
+	"github.com/usmsim/usmsim/model/internal/present"
 	"github.com/usmsim/usmsim/model/internal/survey"
 	"github.com/usmsim/usmsim/model/internal/warnings"
 	"github.com/usmsim/usmsim/model/machine"
@@ -75,11 +76,11 @@ type Lowerer struct {
 	fellBack bool          `state:"total"`
 
 	// These are reused for each event.
-	work     op.Work       `state:"scratch"`
-	accesses []workAccess  `state:"scratch"` // One for each of the work's.
-	items    []item        `state:"scratch"`
-	fresh    []*deviceCopy `state:"scratch"`
-	uploads  []upload      `state:"scratch"`
+	work      op.Work      `state:"scratch"`
+	accesses  []workAccess `state:"scratch"` // One for each of the work's.
+	items     []item       `state:"scratch"`
+	use       use          `state:"scratch"`
+	construct construct    `state:"scratch"`
 	// serial counts events and constructs, so that what one has visited need not be listed.
 	serial int64 `state:"scratch"`
 }
@@ -109,6 +110,7 @@ func NewLowerer(options Options, executor op.Executor) *Lowerer {
 	l.memory = newAllocator(len(l.devices.all))
 	l.movingBytes = make([]int64, len(l.devices.all))
 	l.ordering = ordering{meter: options.Meter, pending: map[int][]*pendingUses{}}
+	l.construct = construct{lowerer: l, rules: present.Construct{Runtime: options.Runtime}}
 	l.Redirect(executor)
 	return l
 }
@@ -130,8 +132,13 @@ func (l *Lowerer) Fallback() string {
 
 // Lower carries out one step on the executor.
 func (l *Lowerer) Lower(step *Step) error {
+	err := l.lower(step)
+	l.followsLaunch = step.Event.Op == traces.OpKernel && step.Event.Stream == nil && !l.openMP
+	return err
+}
+
+func (l *Lowerer) lower(step *Step) error {
 	e := step.Event
-	defer func() { l.followsLaunch = e.Op == traces.OpKernel && e.Stream == nil && !l.openMP }()
 	l.ordering.process = e.Process
 	switch {
 	case l.refusal != nil:

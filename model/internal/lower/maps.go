@@ -67,10 +67,18 @@ type construct struct {
 	uploads []upload      // These wait for that memory.
 }
 
-func (l *Lowerer) newConstruct(step *Step, kind traces.MapKind, stream op.Stream) construct {
+// startConstruct returns a construct that lasts until the next call.
+func (l *Lowerer) startConstruct(step *Step, kind traces.MapKind, stream op.Stream) *construct {
 	l.serial++
-	rules := present.Construct{Serial: l.serial, Kind: kind, Device: stream.Device, Runtime: l.options.Runtime}
-	return construct{lowerer: l, step: step, stream: stream, rules: rules, fresh: l.fresh[:0], uploads: l.uploads[:0]}
+	c := &l.construct
+	c.step = step
+	c.stream = stream
+	c.rules.Serial = l.serial
+	c.rules.Kind = kind
+	c.rules.Device = stream.Device
+	c.fresh = c.fresh[:0]
+	c.uploads = c.uploads[:0]
+	return c
 }
 
 // dataConstruct lowers a map event.
@@ -80,7 +88,7 @@ func (l *Lowerer) dataConstruct(step *Step, stream op.Stream) error {
 		return err
 	}
 	l.executor.Directive(op.Directive{Device: stream.Device, Items: len(items)})
-	c := l.newConstruct(step, step.Event.Kind, stream)
+	c := l.startConstruct(step, step.Event.Kind, stream)
 	if err := c.apply(items); err != nil {
 		return err
 	}
@@ -95,9 +103,6 @@ func (c *construct) apply(items []item) error {
 		}
 	}
 	if c.rules.Enters() {
-		// The next construct reuses the room of both lists.
-		c.lowerer.fresh = c.fresh
-		c.lowerer.uploads = c.uploads
 		return c.allocateAndUpload()
 	}
 	for i := range items {

@@ -82,7 +82,7 @@ func (m *mirror) partOn(device int) spans.Span {
 	return m.data.usage.DevicePart(m.lowerer.devices.numberOf(device))
 }
 
-func (m *mirror) locate(u use) (op.Range, error) {
+func (m *mirror) locate(u *use) (op.Range, error) {
 	device := onHost
 	if u.onDevice {
 		device = u.stream.Device
@@ -124,6 +124,9 @@ func (m *mirror) invalidate(span spans.Span) {
 // refresh brings a span of a replica up to date. What another device wrote comes over a peer link if
 // there is one, and else by way of the host.
 func (m *mirror) refresh(r *replica, span spans.Span, stream op.Stream) error {
+	if !r.stale.Overlaps(span) {
+		return nil
+	}
 	if r != &m.host {
 		if err := m.refreshFromPeers(r, span, stream); err != nil {
 			return err
@@ -195,7 +198,7 @@ func (m *mirror) skipTransfer(span spans.Span, to traces.Processor, stream op.St
 
 // settleReadBack prepares a use by the host. One run does not prove that kernels never write some
 // data, so what the program copies back and then reads counts as written. It makes the round trip.
-func (m *mirror) settleReadBack(u use) error {
+func (m *mirror) settleReadBack(u *use) error {
 	for device := range m.devices {
 		readBack := &m.devices[device].readBack
 		m.lowerer.options.Meter.SpendOnList(len(*readBack))
@@ -220,8 +223,6 @@ func (m *mirror) settleReadBack(u use) error {
 }
 
 func (m *mirror) own() *op.Allocation { return m.host.allocation }
-
-func (m *mirror) newlyWanted(spans.Span) int64 { return 0 }
 
 func (m *mirror) release() {
 	for _, r := range m.devices {

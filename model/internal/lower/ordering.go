@@ -141,6 +141,9 @@ func (o *ordering) pendingOn(a *op.Allocation, stream op.Stream) *pendingUses {
 // synchronize blocks the host for one stream or, under a synchronous one, for all.
 func (o *ordering) synchronize(stream op.Stream) {
 	o.executor.Synchronize(stream)
+	if len(o.pending) == 0 {
+		return // To start on an empty map takes longer than the rest of this.
+	}
 	o.meter.Spend(int64(len(o.pending)))
 	for id, streams := range o.pending {
 		streams = slices.DeleteFunc(streams, func(pending *pendingUses) bool {

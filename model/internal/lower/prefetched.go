@@ -106,12 +106,12 @@ func (p *prefetched) newlyWanted(span spans.Span) int64 {
 		p.wanted = p.wanted[:0]
 	}
 	span = span.Intersect(p.moving)
-	fresh := span.Len() - p.wanted.Within(span).Len()
+	fresh := span.Len() - p.wanted.LenWithin(span)
 	p.wanted.Add(span)
 	return fresh
 }
 
-func (p *prefetched) locate(u use) (op.Range, error) {
+func (p *prefetched) locate(u *use) (op.Range, error) {
 	own := op.Range{Allocation: p.allocation, Span: u.span}
 	if u.access == nil {
 		return own, nil // An explicit copy leaves pages where they are.
@@ -124,11 +124,11 @@ func (p *prefetched) skipTransfer(span spans.Span, to traces.Processor, stream o
 	if !p.data.plan.prefetchesCopies {
 		return nil
 	}
-	return p.bring(use{span: span, stream: stream, onDevice: to == traces.ToDevice, footprint: span.Len()})
+	return p.bring(&use{span: span, stream: stream, onDevice: to == traces.ToDevice, footprint: span.Len()})
 }
 
 // bring prefetches the moving part of a use to its side, if that is worth it.
-func (p *prefetched) bring(u use) error {
+func (p *prefetched) bring(u *use) error {
 	part := op.Range{Allocation: p.allocation, Span: u.span.Intersect(p.moving)}
 	if u.onDevice && p.slices != nil {
 		part.Span = part.Intersect(p.slices[u.stream.Device])
@@ -146,13 +146,14 @@ func (p *prefetched) bring(u use) error {
 			}
 		}
 	}
-	if !u.stream.Async {
-		u.stream.Device = p.lastDevice
+	stream := u.stream
+	if !stream.Async {
+		stream.Device = p.lastDevice
 	}
 	p.lowerer.options.Meter.SpendOnList(max(len(p.known.onHost), len(p.known.onDevices[p.lastDevice])))
 	if p.isWorthPrefetching(u, here.Covers(part.Span)) {
 		for _, piece := range p.piecesToPrefetch(part.Span, *here, u.onDevice) {
-			if err := p.lowerer.prefetch(op.Range{Allocation: p.allocation, Span: piece}, to, u.stream); err != nil {
+			if err := p.lowerer.prefetch(op.Range{Allocation: p.allocation, Span: piece}, to, stream); err != nil {
 				return err
 			}
 		}
@@ -198,7 +199,7 @@ func (p *prefetched) shouldBeReadMostly() bool {
 	return p.data.plan.movement == policy.Advice && !p.isReadMostly && isNVIDIA && p.data.usage.IsReadMostly()
 }
 
-func (p *prefetched) isWorthPrefetching(u use, isBelievedThere bool) bool {
+func (p *prefetched) isWorthPrefetching(u *use, isBelievedThere bool) bool {
 	if !u.onDevice {
 		isSparse := u.access != nil && !u.access.Dense() && u.access.Touches < u.span.Len()/faultBytes
 		return !isBelievedThere && (!isSparse || p.data.plan.movement != policy.Advice)

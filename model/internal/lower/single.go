@@ -43,9 +43,7 @@ func (s *single) own() *op.Allocation { return s.allocation }
 
 func (s *single) skipTransfer(spans.Span, traces.Processor, op.Stream) error { return nil }
 
-func (s *single) newlyWanted(spans.Span) int64 { return 0 }
-
-func (s *single) locate(u use) (op.Range, error) {
+func (s *single) locate(u *use) (op.Range, error) {
 	own := op.Range{Allocation: s.allocation, Span: u.span}
 	switch {
 	case u.access == nil:
@@ -57,7 +55,7 @@ func (s *single) locate(u use) (op.Range, error) {
 	}
 }
 
-func (s *single) checkHostAccess(u use) error {
+func (s *single) checkHostAccess(u *use) error {
 	owner := &s.lowerer.devices.all[s.allocation.Device]
 	if s.allocation.Memory != traces.Device || owner.Link.DeviceVisible {
 		return nil
@@ -67,7 +65,7 @@ func (s *single) checkHostAccess(u use) error {
 		describe(u.event), s.data.name())
 }
 
-func (s *single) checkDeviceAccess(u use) error {
+func (s *single) checkDeviceAccess(u *use) error {
 	devices := &s.lowerer.devices
 	device := &devices.all[u.stream.Device]
 	if s.allocation.Memory == traces.Device {

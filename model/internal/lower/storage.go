@@ -59,8 +59,10 @@ func (c *construct) allocateAndUpload() error {
 			return err
 		}
 	}
-	if err := c.allocateBlock(packed...); err != nil {
-		return err
+	if len(packed) > 0 {
+		if err := c.allocateBlock(packed...); err != nil {
+			return err
+		}
 	}
 
 	var last op.Range // The latest transfer that another may join.
@@ -95,9 +97,6 @@ func (c *construct) canPack(fresh *deviceCopy, packed []*deviceCopy) bool {
 
 // allocateBlock gives some copies one allocation.
 func (c *construct) allocateBlock(copies ...*deviceCopy) (err error) {
-	if len(copies) == 0 {
-		return nil
-	}
 	// The block is charged to its largest item, which is what makes it dear.
 	d := slices.MaxFunc(copies, func(a, b *deviceCopy) int { return cmp.Compare(a.span.Len(), b.span.Len()) }).data
 	b := &block{users: len(copies)}

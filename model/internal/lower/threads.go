@@ -1,8 +1,7 @@
 package lower
 
 import (
-	"cmp"
-
+	"github.com/usmsim/usmsim/model/internal/dataflow"
 	"github.com/usmsim/usmsim/model/op"
 	"github.com/usmsim/usmsim/traces"
 )
@@ -28,8 +27,7 @@ func (l *Lowerer) describeKernel(e *traces.Event) {
 	}
 	for i := range l.accesses {
 		stated := l.accesses[i].stated
-		isDeclared := cmp.Or(stated.Evidence, e.Evidence, traces.Declared) == traces.Declared
-		l.work.Accesses[i].IsInexact = !isDeclared && stated.Traffic == nil
+		l.work.Accesses[i].IsInexact = !dataflow.IsDeclared(e, stated) && stated.Traffic == nil
 	}
 	l.work.PagesOnly = l.options.IsRecording && !hasSummary
 	if l.work.PagesOnly && e.Threads > 0 && e.Threads <= maxFewThreads {

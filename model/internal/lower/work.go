@@ -43,7 +43,7 @@ func (l *Lowerer) kernel(step *Step, stream op.Stream) error {
 		l.warnings.Once("no-accesses",
 			"kernel %q has maps but no accesses, so policies that replace the maps move nothing for it", e.Name)
 	}
-	begin := l.newConstruct(step, traces.Begin, stream)
+	begin := l.startConstruct(step, traces.Begin, stream)
 	privates, err := begin.privatize()
 	if err != nil {
 		return err
@@ -70,9 +70,10 @@ func (l *Lowerer) kernel(step *Step, stream op.Stream) error {
 	}
 	l.ordering.record(uses, stream)
 
-	end := l.newConstruct(step, traces.End, stream)
-	if err := end.apply(items); err != nil {
-		return err
+	if len(items) > 0 {
+		if err := l.startConstruct(step, traces.End, stream).apply(items); err != nil {
+			return err
+		}
 	}
 	for _, private := range privates {
 		private.data.privates = nil
@@ -123,11 +124,12 @@ func (l *Lowerer) kernelItems(step *Step) ([]item, error) {
 
 // privateCopy returns the firstprivate copy that an access of the kernel in hand goes to, or nil.
 func (d *data) privateCopy(span spans.Span) *deviceCopy {
-	i := slices.IndexFunc(d.privates, func(private *deviceCopy) bool { return private.span.Contains(span) })
-	if i < 0 {
-		return nil
+	for _, private := range d.privates {
+		if private.span.Contains(span) {
+			return private
+		}
 	}
-	return d.privates[i]
+	return nil
 }
 
 // privatize gives a kernel its own copies of its firstprivate items, under any
@@ -144,7 +146,7 @@ func (c *construct) privatize() (privates []*deviceCopy, err error) {
 			return nil, err
 		}
 		// It is the host that reads the item, when it launches the kernel.
-		source, err := t.data.holder.locate(use{span: t.span})
+		source, err := t.data.holder.locate(&use{span: t.span})
 		if err != nil {
 			return nil, err
 		}
@@ -173,26 +175,18 @@ func (l *Lowerer) prepare(step *Step, stream op.Stream, onDevice bool) ([]ordere
 		l.describeKernel(step.Event)
 	}
 	// What the event reads must be brought before anything counts as overwritten.
-	for _, overwrites := range [2]bool{false, true} {
-		for i := range l.accesses {
-			access := &l.work.Accesses[i]
-			if l.accesses[i].isPrivate || access.Overwrites() != overwrites {
-				continue
-			}
-			access.Range, err = l.accesses[i].target.data.locate(use{
-				span:       access.Span,
-				stream:     stream,
-				onDevice:   onDevice,
-				writes:     access.Mode.Writes(),
-				overwrites: overwrites,
-				access:     access,
-				event:      step.Event,
-				footprint:  footprint,
-			})
-			if err != nil {
-				return nil, err
-			}
-		}
+	u := l.newUse()
+	u.stream = stream
+	u.onDevice = onDevice
+	u.event = step.Event
+	u.footprint = footprint
+	overwriting, err := l.locateAccesses(u)
+	if err == nil && overwriting > 0 {
+		u.overwrites = true
+		_, err = l.locateAccesses(u)
+	}
+	if err != nil {
+		return nil, err
 	}
 	// A synchronous kernel follows all earlier work anyway.
 	if onDevice && !stream.Async || !onDevice && len(l.ordering.pending) == 0 {
@@ -203,14 +197,38 @@ func (l *Lowerer) prepare(step *Step, stream op.Stream, onDevice bool) ([]ordere
 	return uses, nil
 }
 
+// locateAccesses locates those accesses of the work in hand that overwrite their bytes, or those that do not, as a
+// use says. It fills in the rest of the use for each, and returns how many it has left for the other call.
+func (l *Lowerer) locateAccesses(u *use) (left int, err error) {
+	for i := range l.accesses {
+		access := &l.work.Accesses[i]
+		if l.accesses[i].isPrivate {
+			continue
+		}
+		if access.Overwrites() != u.overwrites {
+			left++
+			continue
+		}
+		u.span = access.Span
+		u.writes = access.Mode.Writes()
+		u.access = access
+		access.Range, err = l.accesses[i].target.data.locate(u)
+		if err != nil {
+			return 0, err
+		}
+	}
+	return left, nil
+}
+
 // resolveWork fills in l.work and l.accesses, and returns how many bytes the event wants prefetched.
 func (l *Lowerer) resolveWork(step *Step) (footprint int64, err error) {
 	e := step.Event
 	l.serial++
-	l.accesses = l.accesses[:0]
+	// These structs are large, so they are filled in where they lie.
+	l.accesses = slices.Grow(l.accesses[:0], len(e.Accesses))
 	l.work = op.Work{
 		Name:     e.Name,
-		Accesses: l.work.Accesses[:0],
+		Accesses: slices.Grow(l.work.Accesses[:0], len(e.Accesses)),
 		Threads:  e.Threads,
 		Flops:    e.Flops * float64(l.options.Survey.Scale),
 		Timing:   step.Timing,
@@ -219,9 +237,8 @@ func (l *Lowerer) resolveWork(step *Step) (footprint int64, err error) {
 		Runtime:  l.options.Runtime,
 	}
 	for i := range e.Accesses {
-		// These structs are large, so they are filled in where they lie.
 		last := len(l.accesses)
-		l.accesses = slices.Grow(l.accesses, 1)[:last+1]
+		l.accesses = l.accesses[:last+1]
 		t := &l.accesses[last].target
 		estimated, err := l.resolveAccess(t, step, i)
 		if err != nil {
@@ -234,13 +251,13 @@ func (l *Lowerer) resolveWork(step *Step) (footprint int64, err error) {
 		}
 		l.accesses[last].stated = &e.Accesses[i]
 		l.accesses[last].isPrivate = private != nil
-		l.work.Accesses = slices.Grow(l.work.Accesses, 1)[:last+1]
+		l.work.Accesses = l.work.Accesses[:last+1]
 		access := &l.work.Accesses[last]
 		l.options.Survey.Scale.ResolveAccess(access, e, estimated, t.span, t.data.usage.Scale)
-		if private == nil {
-			footprint = min(footprint+t.data.holder.newlyWanted(t.span), math.MaxInt64/2)
-		} else {
+		if private != nil {
 			access.Range = private.rangeOf(t.span)
+		} else if holder, ok := t.data.holder.(*prefetched); ok {
+			footprint = min(footprint+holder.newlyWanted(t.span), math.MaxInt64/2)
 		}
 	}
 	return footprint, nil

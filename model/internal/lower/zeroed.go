@@ -10,7 +10,7 @@ import (
 // kernel at no cost, but an allocator of pinned or managed memory promises none.
 func (l *Lowerer) zero(d *data, e *traces.Event) (err error) {
 	access := op.NewAccess(&traces.Access{Mode: traces.Write}, spans.Of(0, d.bytes))
-	access.Range, err = d.holder.locate(use{span: access.Span, writes: true, overwrites: true, access: &access, event: e})
+	access.Range, err = d.holder.locate(&use{span: access.Span, writes: true, overwrites: true, access: &access, event: e})
 	if err != nil {
 		return err
 	}

@@ -44,7 +44,10 @@ func (s Scale) Span(part spans.Span, size int64) spans.Span {
 // AccessSpan returns what an access touches, given its span before and after scaling. Host code that was seen in a
 // single granule has touched a few elements, such as a result or a boundary value, and those do not grow.
 func AccessSpan(e *traces.Event, a *traces.Access, b *dataflow.Buffer, stated, scaled spans.Span) spans.Span {
-	isOneGranule := e.Op == traces.OpHost && !a.Exact && stated.Len() <= b.StatedGranule && stated.Len() < b.Bytes
+	if e.Op != traces.OpHost {
+		return scaled
+	}
+	isOneGranule := !a.Exact && stated.Len() <= b.StatedGranule && stated.Len() < b.Bytes
 	// These are parts of a longer range: a round of a sweep, and the end of a variable in a page that it shares.
 	isSwept := a.Step != 0 && max(a.Step, -a.Step) <= b.StatedGranule
 	isSharedEnd := dataflow.IsFixed(b.Memory) && cmp.Or(a.Evidence, e.Evidence) != traces.Observed

@@ -234,7 +234,7 @@ func (s *Survey) reachOf(own *Usage, use dataflow.Position, first, last spans.Sp
 }
 
 // reachOfRange is reachOf for the range of an access or of a map item.
-func (s *Survey) reachOfRange(own *Usage, r traces.Range, use dataflow.Position) reach {
+func (s *Survey) reachOfRange(own *Usage, r *traces.Range, use dataflow.Position) reach {
 	first := dataflow.SpanOf(r, 0, own.Buffer.Bytes)
 	last := dataflow.SpanOf(r, s.lastRounds.Innermost(), own.Buffer.Bytes)
 	return s.reachOf(own, use, first, last)
@@ -244,7 +244,7 @@ func (s *Survey) mapItem(step *dataflow.Step, i int) {
 	e := step.Event
 	item := &e.Maps[i]
 	own := s.usageAt(step, step.MapItem(i, false))
-	r := s.reachOfRange(own, item.Range, step.MapItem(i, false))
+	r := s.reachOfRange(own, &item.Range, step.MapItem(i, false))
 	own.HasMaps = true
 	own.hasDataDirective = own.hasDataDirective || e.Op == traces.OpMap
 	own.lastKernelMap = s.Events

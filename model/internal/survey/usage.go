@@ -157,8 +157,8 @@ func (s *Survey) access(step *dataflow.Step, i int) error {
 	e := step.Event
 	a := &e.Accesses[i]
 	own := s.usageAt(step, step.Access(i))
-	first := dataflow.SpanOf(a.Range, 0, own.Buffer.Bytes)
-	last := dataflow.SpanOf(a.Range, s.lastRounds.Innermost(), own.Buffer.Bytes)
+	first := dataflow.SpanOf(&a.Range, 0, own.Buffer.Bytes)
+	last := dataflow.SpanOf(&a.Range, s.lastRounds.Innermost(), own.Buffer.Bytes)
 	touched := AccessSpan(e, a, own.Buffer, first, own.Scale.Span(first, own.ScaledBytes()))
 	var access op.Access
 	s.Scale.ResolveAccess(&access, e, a, touched, own.Scale)

@@ -254,7 +254,7 @@ func (m *meter) touchHeap(u use, at int) int64 {
 			m.heapPages[l].AddAll(l.earlier.onHost)
 		}
 	}
-	fresh := u.span.Len() - m.heapPages[l].Within(u.span).Len()
+	fresh := u.span.Len() - m.heapPages[l].LenWithin(u.span)
 	m.heapPages[l].Add(u.span)
 	return fresh
 }

@@ -171,7 +171,7 @@ func (m *meter) freshManagedBytes(u use, at int) int64 {
 	if pages == nil {
 		return u.span.Len()
 	}
-	return u.span.Len() - pages.used.Within(u.span).Len()
+	return u.span.Len() - pages.used.LenWithin(u.span)
 }
 
 // followManagedPages notes where some uses, by the host or by the device, leave their pages.

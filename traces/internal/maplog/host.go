@@ -68,7 +68,7 @@ func (b *buffer) markIfRepeated(a *Action, deliberate bool) {
 }
 
 // coversMostOf reports whether a set has more than half of a span. Chunks that only share their halos do not.
-func coversMostOf(set spans.Set, span spans.Span) bool { return set.Within(span).Len() > span.Len()/2 }
+func coversMostOf(set spans.Set, span spans.Span) bool { return set.LenWithin(span) > span.Len()/2 }
 
 // isDeliberate reports whether a copy is of a scalar, or is an update. Where the
 // log has no present table, an array that comes again whole from the place that
