@@ -47,10 +47,10 @@ func (a *analysis) read(ctx context.Context, source traces.Source, options *Opti
 		a.surveys[scale] = survey.New(values, scale)
 	}
 	held := heldTrace(source)
-	validated := traces.Validate(source)
 	if held == nil {
-		validated = readAhead{source: validated}
+		source = readAhead{source: source}
 	}
+	validated := traces.Validate(source)
 	var err error
 	a.header, err = validated.Read(func(e *traces.Event) error {
 		if held == nil {

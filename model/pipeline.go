@@ -16,7 +16,7 @@ import (
 
 // chunkWeight is how much of a trace is read before the runs are given it. Each run goes through the
 // whole chunk in turn, so that should fit a core's own cache.
-const chunkWeight = 2048
+const chunkWeight = 1024
 
 // weight is about how much memory an event holds, in units of one access.
 func weight(e *traces.Event) int {

@@ -13,6 +13,9 @@ type readAhead struct {
 	source traces.Source
 }
 
+// Unwrap returns the source whose events Read passes on, for traces.Validate.
+func (r readAhead) Unwrap() traces.Source { return r.source }
+
 // Read implements traces.Source.
 func (r readAhead) Read(yield func(*traces.Event) error) (traces.Header, error) {
 	batches := make(chan []*traces.Event, 1)

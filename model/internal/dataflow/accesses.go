@@ -18,7 +18,9 @@ type placedAccess struct {
 // work follows a kernel or a stretch of host code. Its accesses run side by side, so all read before any writes.
 func (c *checker) work(step *Step) {
 	e := step.Event
-	c.readPrivates(step)
+	if step.HasPrivates {
+		c.readPrivates(step)
+	}
 	c.accesses = c.accesses[:0]
 	for i := range e.Accesses {
 		a := &e.Accesses[i]
@@ -28,7 +30,7 @@ func (c *checker) work(step *Step) {
 		}
 		p := c.placeOf(state, step.Access(i), SpanOf(&a.Range, c.rounds.Innermost(), state.buffer.Bytes))
 		if e.Op == traces.OpKernel {
-			if c.isPrivate(e, state.buffer, p.span) {
+			if step.HasPrivates && c.isPrivate(e, state.buffer, p.span) {
 				continue
 			}
 			p.useMappedCopy(e.Device)

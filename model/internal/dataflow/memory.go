@@ -73,6 +73,9 @@ type bufferState struct {
 
 	own    spans.Map[content]
 	mapped present.Table[spans.Map[content]]
+	// lastUpload and lastDownload spare most transfers the search for their line.
+	lastUpload   *Transfer
+	lastDownload *Transfer
 	// wasMappedOn has the devices on which this allocation has had a section.
 	wasMappedOn []int
 

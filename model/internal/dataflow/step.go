@@ -19,6 +19,8 @@ type Step struct {
 	Body     []Step // Of a repeat.
 	// Stepping means that a range in the body moves, so no two rounds are alike.
 	Stepping bool
+	// HasPrivates means that some of its maps are firstprivate items.
+	HasPrivates bool
 
 	slots []Slot // By position, from its own on.
 }
@@ -38,6 +40,9 @@ func (n *numbering) topLevel(e *traces.Event) Step {
 
 func (n *numbering) step(e *traces.Event) Step {
 	step := Step{Event: e, Position: n.next}
+	for i := range e.Maps {
+		step.HasPrivates = step.HasPrivates || e.Maps[i].Type == traces.MapFirstprivate
+	}
 	step.slots = n.slots.slotsOf(&step)
 	n.next = step.MapItem(len(e.Maps), false)
 	if e.Op == traces.OpRepeat {

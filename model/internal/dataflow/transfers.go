@@ -39,9 +39,9 @@ func (c *checker) copy(step *Step) {
 	switch {
 	case !crossesLink(fromState.buffer, toState.buffer):
 	case toState.buffer.Memory == traces.Device:
-		d = c.newDelivery(fromState.buffer, step.Source(), Line{Site: e.Site, Op: e.Op, ToDevice: true, Device: e.To})
+		d = c.newDelivery(fromState, step.Source(), Line{Site: e.Site, Op: e.Op, ToDevice: true, Device: e.To})
 	default:
-		d = c.newDelivery(toState.buffer, step.Source(), Line{Site: e.Site, Op: e.Op, Device: e.From})
+		d = c.newDelivery(toState, step.Source(), Line{Site: e.Site, Op: e.Op, Device: e.From})
 	}
 	c.transfer(&from, &to, d)
 	if vanishes {
@@ -123,7 +123,7 @@ func (c *checker) applyItem(step *Step, i int, construct *present.Construct) {
 	device := host
 	device.memory = &action.Entry.Copy
 	line := Line{Site: step.Event.Site, Op: step.Event.Op, Kind: step.Event.Kind, ToDevice: action.ToDevice}
-	d := c.newDelivery(b, step.MapItem(i, !action.ToDevice), line)
+	d := c.newDelivery(state, step.MapItem(i, !action.ToDevice), line)
 	if action.ToDevice {
 		c.transfer(&host, &device, d)
 	} else {
@@ -132,14 +132,8 @@ func (c *checker) applyItem(step *Step, i int, construct *present.Construct) {
 }
 
 // newDelivery notes that a transfer of a host buffer runs, and returns the mark for the bytes that it brings.
-func (c *checker) newDelivery(host *Buffer, position Position, line Line) delivery {
-	key := transferKey{host: host, line: line}
-	t := c.transfers[key]
-	if t == nil {
-		t = &Transfer{Line: line}
-		c.transfers[key] = t
-		host.Transfers = append(host.Transfers, t)
-	}
+func (c *checker) newDelivery(host *bufferState, position Position, line Line) delivery {
+	t := c.transferOf(host, &line)
 	if c.flow.needs[position] == NotMade {
 		c.flow.needs[position] = Needless
 		t.positions = append(t.positions, position)
@@ -149,6 +143,24 @@ func (c *checker) newDelivery(host *Buffer, position Position, line Line) delive
 		d.need = FirstRound
 	}
 	return d
+}
+
+// transferOf returns the sum of a host buffer's transfers at one line.
+func (c *checker) transferOf(host *bufferState, line *Line) *Transfer {
+	last := &host.lastDownload
+	if line.ToDevice {
+		last = &host.lastUpload
+	}
+	if *last != nil && (*last).Line == *line {
+		return *last
+	}
+	key := transferKey{host: host.buffer, line: *line}
+	if c.transfers[key] == nil {
+		c.transfers[key] = &Transfer{Line: *line}
+		host.buffer.Transfers = append(host.buffer.Transfers, c.transfers[key])
+	}
+	*last = c.transfers[key]
+	return *last
 }
 
 // transfer carries origins from one of the separate memories to another.

@@ -135,6 +135,9 @@ func (d *data) privateCopy(span spans.Span) *deviceCopy {
 // privatize gives a kernel its own copies of its firstprivate items, under any
 // policy. Those that are passed by value get no device memory.
 func (c *construct) privatize() (privates []*deviceCopy, err error) {
+	if !c.step.HasPrivates {
+		return nil, nil
+	}
 	l := c.lowerer
 	for i := range c.step.Event.Maps {
 		clause := &c.step.Event.Maps[i]
