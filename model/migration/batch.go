@@ -15,17 +15,50 @@ const serviceSteps = 8
 // A batch holds the faults that the driver serves together. UVM takes the entries that are ready in the
 // GPU's fault buffer, up to a limit, and merges those of one page (fetch_fault_buffer_entries).
 type batch struct {
-	blocks []blockFaults // In the order of their first faults.
-	order  []sortKey     // One for each of blocks.
-	spare  []sortKey     // Room for the sort.
+	faults []fault
+	spare  []fault // Room for the sort.
+	merged blockFaults
+}
+
+// A fault is some pages of one word of a block's masks, on which one walk has faulted.
+type fault struct {
+	key   int64 // The block's.
+	pages uint64
+	walk  int32 // Its index.
+	word  int32
 }
 
 // blockFaults are a batch's faults in one block.
 type blockFaults struct {
 	block  *block
-	words  uint8 // A bit for each word of pages that is not empty.
 	pages  mask
 	stores mask // Those of pages on which a store faulted.
+}
+
+func (d *Driver) blockOf(f *fault) *block {
+	r := d.walks[f.walk].region
+	return r.blocks[f.key-r.key]
+}
+
+// mergeFaults returns those in the block that some sorted faults begin with, until the next call, and their number.
+// It leaves the others after that number.
+func (d *Driver) mergeFaults(faults []fault) (merged *blockFaults, count int) {
+	merged = &d.batch.merged
+	*merged = blockFaults{block: d.blockOf(&faults[0])}
+	for i, key := 0, faults[0].key; i < len(faults) && faults[i].key == key; i++ {
+		f := faults[i]
+		// Two blocks have one key where a policy keeps a buffer alive whose addresses the program has reused.
+		if d.blockOf(&f) != merged.block {
+			continue
+		}
+		copy(faults[count+1:], faults[count:i])
+		count++
+		merged.pages[f.word] |= f.pages
+		if d.walks[f.walk].write {
+			merged.stores[f.word] |= f.pages
+		}
+	}
+	return merged, count
 }
 
 // addFault puts one page of a walk's region into the batch.
@@ -38,28 +71,11 @@ func (d *Driver) addFault(w *walk, page int64) {
 // addFaults puts some pages of one word of a block into the batch. A block that several regions share
 // is charged to the first of them to fault.
 func (d *Driver) addFaults(w *walk, blockIndex int64, word int, pages uint64) {
-	batch := &d.batch
 	b := d.blockAt(w.region, blockIndex)
-	if b.batchEntry == 0 {
-		last := len(batch.blocks)
-		batch.order = append(batch.order, sortKey{key: b.key, index: last})
-		batch.blocks = slices.Grow(batch.blocks, 1)[:last+1]
-		// Field by field, this needs no call to the runtime.
-		added := &batch.blocks[last]
-		added.block = b
-		added.words = 0
-		added.pages = mask{}
-		added.stores = mask{}
-		b.batchEntry = last + 1
+	if b.owner != w.region && !slices.ContainsFunc(d.batch.faults, func(f fault) bool { return d.blockOf(&f) == b }) {
 		b.owner = w.region
 	}
-	faults := &batch.blocks[b.batchEntry-1]
-	word &= maskWords - 1
-	faults.words |= 1 << word
-	faults.pages[word] |= pages
-	if w.write {
-		faults.stores[word] |= pages
-	}
+	d.batch.faults = append(d.batch.faults, fault{key: b.key, pages: pages, walk: w.index, word: int32(word)})
 }
 
 // pastPage returns the first position, after one that lies on some page, to lie on another page or in
@@ -133,7 +149,7 @@ func (d *Driver) gatherDense(w *walk, from, quota int64, among *mask) (past, tak
 			page += width
 
 			inSegment := ^uint64(0) >> ((64 - width) & 63) << (index & 63)
-			faults := w.region.blocks[blockIndex].faulting(word, w.by, w.write) & among[word] & inSegment
+			faults := d.faulting(w.region.blocks[blockIndex], w, word) & among[word] & inSegment
 			if faults == 0 {
 				continue
 			}
@@ -175,17 +191,16 @@ func (d *Driver) beginBatch(by processor, cause *Region, progress, entries int64
 // fault buffer, so faults that did not get in are raised again, and no queue carries over.
 func (d *Driver) serveBatch(by processor) {
 	d.batch.sort()
-	d.meter.Spend(serviceSteps * int64(len(d.batch.order)))
-	for unserved := d.batch.order; len(unserved) > 0; {
-		served := d.serveLoneFaults(by, unserved)
+	for unserved := d.batch.faults; len(unserved) > 0; {
+		served := d.serveSparseFaults(by, unserved)
 		if served == 0 {
-			faults := &d.batch.blocks[unserved[0].index]
-			faults.block.batchEntry = 0
+			var faults *blockFaults
+			faults, served = d.mergeFaults(unserved)
+			d.meter.Spend(serviceSteps)
+			d.refine(faults.block)
 			d.gpu.rulesFor(faults.block.owner).handler.serve(d, by, faults)
-			served = 1
 		}
 		unserved = unserved[served:]
 	}
-	d.batch.blocks = d.batch.blocks[:0]
-	d.batch.order = d.batch.order[:0]
+	d.batch.faults = d.batch.faults[:0]
 }

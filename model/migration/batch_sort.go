@@ -5,52 +5,46 @@ import (
 	"slices"
 )
 
-// A sortKey stands for one of a batch's blocks while they are sorted.
-type sortKey struct {
-	key   int64 // The block's.
-	index int   // Into batch.blocks.
-}
-
-// minRadixSort is the number of blocks from which a radix sort is the faster.
+// minRadixSort is the number of faults from which a radix sort is the faster.
 const minRadixSort = 17
 
-// sort puts the batch's order in order of address.
+// sort puts the faults in order of its blocks' addresses.
 //
 // A long batch is a random one, and the simulator's CPU mispredicts half of all comparisons between
 // random keys. So it gets a radix sort, on just those bytes in which its keys differ.
 func (b *batch) sort() {
-	if len(b.order) < minRadixSort {
-		slices.SortStableFunc(b.order, func(x, y sortKey) int { return cmp.Compare(x.key, y.key) })
+	if len(b.faults) < minRadixSort {
+		slices.SortStableFunc(b.faults, func(x, y fault) int { return cmp.Compare(x.key, y.key) })
 		return
 	}
 	var differing int64
-	for _, k := range b.order {
-		differing |= k.key ^ b.order[0].key
+	for i := range b.faults {
+		differing |= b.faults[i].key ^ b.faults[0].key
 	}
-	b.spare = slices.Grow(b.spare[:0], len(b.order))[:len(b.order)]
+	b.spare = slices.Grow(b.spare[:0], len(b.faults))[:len(b.faults)]
 	for shift := uint(0); differing>>shift != 0; shift += 8 {
 		if uint8(differing>>shift) != 0 {
-			sortByByte(b.spare, b.order, shift)
-			b.order, b.spare = b.spare, b.order
+			sortByByte(b.spare, b.faults, shift)
+			b.faults, b.spare = b.spare, b.faults
 		}
 	}
 }
 
 // sortByByte is a stable counting sort on the byte of each key that starts at some bit.
-func sortByByte(sorted, keys []sortKey, shift uint) {
+func sortByByte(sorted, faults []fault, shift uint) {
 	shift &= 63
-	var starts [256]int32
-	for _, k := range keys {
-		starts[uint8(k.key>>shift)]++
+	var starts [256]uint32
+	for i := range faults {
+		starts[uint8(faults[i].key>>shift)]++
 	}
-	var total int32
+	var total uint32
 	for digit, count := range &starts {
 		starts[digit] = total
 		total += count
 	}
-	for _, k := range keys {
-		digit := uint8(k.key >> shift)
-		sorted[starts[digit]] = k
-		starts[digit]++
+	for _, f := range faults {
+		start := &starts[uint8(f.key>>shift)]
+		sorted[*start] = f
+		*start++
 	}
 }

@@ -9,29 +9,30 @@ import "time"
 // state of a mechanism that few blocks use belongs behind a pointer, as advice, thrashing and all devices
 // but the first are. Hot code indexes with p&1, and with word&(maskWords-1), only to spare the bounds check.
 type block struct {
+	// The first line is all that a sparse fault needs.
+	chunk  chunk       // Of the first device.
+	owner  *Region     // It is charged for what happens to the block.
+	coarse coarseMasks `state:"scratch"`
+	form   blockForm   `state:"scratch"`
+
+	hostBacked bool // It has had host pages, which the driver keeps until the free.
+
+	// The last migration that a fault caused, if moved is set.
+	moved   bool
+	movedTo int8 // A processor.
+	movedAt time.Duration
+
 	pages [2]pageState // Of the host and the first device.
-	chunk chunk        // Of the first device.
 
-	allocated *mask   // The pages that belong to some allocation.
-	owner     *Region // It is charged for what happens to the block.
-
+	allocated *mask      // The pages that belong to some allocation.
 	advice    *advice    // Nil unless any was given.
 	thrashing *thrashing // Nil unless it has moved back and forth quickly.
 
 	others []*deviceState // From the second device on. Each is nil, or missing, until it is needed.
 
-	key int64 // It orders blocks by address.
-
-	// The last migration that a fault caused, if moved is set.
-	movedAt time.Duration
-	movedTo int8 // A processor.
-	moved   bool
-
-	hostBacked bool // It has had host pages, which the driver keeps until the free.
-
-	users      int32 `state:"derived"` // The regions that begin or end in it; 0 for an inner block.
-	batchEntry int   `state:"scratch"` // Its place in the batch being gathered, from 1; else 0.
-	memoVisit  int64 `state:"scratch"` // The last denseMemo.visit that took it in.
+	key       int64  // It orders blocks by address.
+	users     int32  `state:"derived"` // The regions that begin or end in it; 0 for an inner block.
+	memoVisit uint32 `state:"scratch"` // The last denseMemo.visit that took it in.
 }
 
 // pageState is what one processor has of a block's pages.
@@ -48,13 +49,19 @@ var noPageState pageState
 
 // A chunk is the memory that backs a block on one device.
 type chunk struct {
-	bytes          int32 // 0 for none.
+	bigPages       uint8 // Its size, or 0 for none. A chunk is on one of its device's lists if it has memory.
+	isUnused       bool  `state:"derived"` // That is the list of chunks without pages.
 	remoteAccesses int32 // The device's access counter, which stops at the threshold.
 
-	list *evictionList `state:"derived"` // The list that holds the block, if it has memory.
-	prev *block        `state:"derived"`
-	next *block
+	block *block `state:"derived"` // It is set once the chunk has had memory.
+	prev  *chunk `state:"derived"`
+	next  *chunk
 }
+
+func (c *chunk) bytes() int64 { return int64(c.bigPages) * bigPage }
+
+// isUsed reports whether the chunk is on its device's list of those that have pages.
+func (c *chunk) isUsed() bool { return c.bigPages > 0 && !c.isUnused }
 
 // deviceState is a block's state on a device other than the first.
 type deviceState struct {
@@ -149,19 +156,6 @@ func (b *block) deviceWith(page int, except processor) processor {
 // under some rules. The fast paths take only such blocks, so a new mechanism with state must be ruled out here.
 func (b *block) servedByPagesAlone(rules *pagingRules) bool {
 	return b.advice == nil && b.thrashing == nil && rules.allowsFastPaths && !b.owner.isAlwaysMapped
-}
-
-// faulting returns one word of the mask of pages on which an access would fault. The block may be nil,
-// for one that has never been touched.
-func (b *block) faulting(word int, by processor, write bool) uint64 {
-	if b == nil {
-		return ^uint64(0)
-	}
-	unmapped := ^b.on(by).mapped[word]
-	if write && b.advice != nil {
-		return unmapped | b.advice.readOnly[word]
-	}
-	return unmapped
 }
 
 // remote returns the pages that a processor reaches over a link.

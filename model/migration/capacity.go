@@ -84,11 +84,13 @@ func (d *Driver) addHostBytes(r *Region, bytes int64) {
 func (d *Driver) allocChunk(g *gpu, b *block) time.Duration {
 	var cost time.Duration
 	c := b.chunkOn(g.id)
-	missing := d.chunkSize(b) - int64(c.bytes)
-	if missing > 0 {
+	if c.bigPages > 0 {
 		c.leaveList() // It must not be its own victim.
-		d.takeDeviceMemory(g, missing)
-		c.bytes += int32(missing)
+	}
+	if size := d.chunkSize(b); size > c.bytes() {
+		d.takeDeviceMemory(g, size-c.bytes())
+		c.bigPages = uint8(size / bigPage)
+		c.block = b
 		cost = g.prices.chunk
 		if !b.owner.hadChunkOn.has(g.id) {
 			cost += g.prices.firstChunk
@@ -99,7 +101,8 @@ func (d *Driver) allocChunk(g *gpu, b *block) time.Duration {
 		}
 	}
 	b.owner.hadChunkOn.add(g.id)
-	g.used.moveToEnd(b)
+	c.isUnused = false
+	g.used.push(c)
 	return cost
 }
 
@@ -114,20 +117,24 @@ func (d *Driver) chunkSize(b *block) int64 {
 // markChunkUnused is for a block whose last page has left the device. It keeps its chunk, but that is
 // now the first to be taken (block_clear_resident_processor).
 func (g *gpu) markChunkUnused(b *block) {
-	if b.chunkOn(g.id).list == &g.used {
-		g.unused.moveToEnd(b)
+	if c := b.chunkOn(g.id); c.isUsed() {
+		c.leaveList()
+		c.isUnused = true
+		g.unused.push(c)
 	}
 }
 
 func (g *gpu) freeChunk(b *block) {
-	c := b.chunkOn(g.id)
-	c.leaveList()
-	g.bytes -= int64(c.bytes)
-	c.bytes = 0
+	if c := b.chunkOn(g.id); c.bigPages > 0 {
+		c.leaveList()
+		g.bytes -= c.bytes()
+		c.bigPages = 0
+	}
 }
 
 // fitsWithoutEviction reports whether a block can be on a device without any page leaving it.
 func (d *Driver) fitsWithoutEviction(g *gpu, b *block) bool {
-	hasUnusedChunk := g.unused.first != nil && int64(g.unused.first.chunkOn(g.id).bytes) == op.Block
-	return hasUnusedChunk || g.bytes+d.chunkSize(b)-int64(b.chunkOn(g.id).bytes) <= g.machine.Device.Memory
+	unused := g.unused.first()
+	hasUnusedChunk := unused != nil && unused.chunkOn(g.id).bytes() == op.Block
+	return hasUnusedChunk || g.bytes+d.chunkSize(b)-b.chunkOn(g.id).bytes() <= g.machine.Device.Memory
 }

@@ -31,8 +31,8 @@ func (g *gpu) digest(out *digest.Digest) {
 		out.Int(g.currentSlab.key)
 	}
 	for _, list := range []*evictionList{&g.used, &g.unused} {
-		for b := list.first; b != nil; b = list.after(b) {
-			out.Int(b.key)
+		for c := range list.chunks {
+			out.Int(c.block.key)
 		}
 		out.Int(-1) // The end of the list.
 	}
@@ -53,7 +53,7 @@ func (d *Driver) digestRegion(out *digest.Digest, r *Region, now time.Duration) 
 func (d *Driver) digestBlock(out *digest.Digest, b *block, now time.Duration) {
 	digestMasks(out, &b.pages[host].resident, &b.pages[host].mapped)
 	for device, c := range b.chunks {
-		out.Int(int64(device), int64(c.bytes), int64(c.remoteAccesses))
+		out.Int(int64(device), c.bytes(), int64(c.remoteAccesses))
 		digestMasks(out, &b.on(device).resident, &b.on(device).mapped)
 	}
 	out.Int(-1) // The end of the devices.

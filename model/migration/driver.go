@@ -25,6 +25,7 @@ type Driver struct {
 	pageSize   int64 `state:"constant"`
 	pageShift  uint  `state:"constant"` // log2 of the bytes in a page
 	blockShift uint  `state:"constant"` // log2 of the pages in a block
+	bigShift   uint  `state:"constant"` // log2 of the pages in a big page
 	wholeBlock mask  `state:"constant"`
 
 	// The pages of a block whose faults reach a batch that cannot hold them all. The first mask applies
@@ -60,6 +61,7 @@ type Driver struct {
 	remote      []int64       `state:"scratch"` // Room for each walk's count of remote positions.
 	clock       taskClock     `state:"scratch"`
 	dense       denseMemo     `state:"scratch"`
+	sparse      sparsePath    `state:"scratch"`
 	random      randomPath    `state:"scratch"`
 }
 
@@ -104,6 +106,7 @@ func NewDriver(devices []machine.Machine, host *HostMemory, meter *effort.Meter)
 		pageSize:            pageSize,
 		pageShift:           uint(bits.TrailingZeros64(uint64(pageSize))),
 		blockShift:          uint(bits.TrailingZeros(uint(blockPages))),
+		bigShift:            uint(bits.TrailingZeros64(uint64(bigPage / pageSize))),
 		wholeBlock:          pageRange(0, blockPages),
 		multiWarpFaultMask:  faultMask(pageSize, multiWarpFaultSpacing),
 		singleWarpFaultMask: faultMask(pageSize, int(bigPage/pageSize)),

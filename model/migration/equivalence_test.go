@@ -58,13 +58,13 @@ func TestGatherPastCapacityTakesTheFastPathAndEqualsTheReference(t *testing.T) {
 	if tr.counters.EvictedBytes == 0 {
 		t.Error("nothing was evicted")
 	}
-	if served := tr.driver.LoneFaultsServed(); served < lookups/2 {
+	if served := tr.driver.SparseFaultsServed(); served < lookups/2 {
 		t.Errorf("the fast path served %d faults of %d lookups, want most of them", served, lookups)
 	}
 }
 
 // The random trials thrash only in small buffers, whose blocks the fast path does not take.
-func TestLoneFaultsThatThrashEqualTheReference(t *testing.T) {
+func TestSparseFaultsThatThrashEqualTheReference(t *testing.T) {
 	tr := newTrialOn(t, preset(t, "t4"), newRand(0))
 	b := tr.allocate(3*op.Block, op.Block)
 	inMiddleBlock := op.NewAccess(&traces.Access{Mode: traces.Write}, spans.Of(op.Block, 8))
@@ -76,7 +76,7 @@ func TestLoneFaultsThatThrashEqualTheReference(t *testing.T) {
 	if !tr.driver.Thrashed() {
 		t.Error("the page did not thrash")
 	}
-	if tr.driver.LoneFaultsServed() == 0 {
+	if tr.driver.SparseFaultsServed() == 0 {
 		t.Error("the fast path served no fault")
 	}
 }

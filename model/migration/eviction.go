@@ -10,14 +10,14 @@ import (
 // have no page left on the device, and then the least recently migrated (pick_root_chunk_to_evict).
 func (d *Driver) takeDeviceMemory(g *gpu, bytes int64) {
 	for g.bytes+bytes > g.machine.Device.Memory {
-		if g.unused.first != nil {
-			g.freeChunk(g.unused.first)
+		if unused := g.unused.first(); unused != nil {
+			g.freeChunk(unused)
 			continue
 		}
-		if g.used.first == nil {
+		if g.used.first() == nil {
 			break // A slab that must fit is committed by its bytes, and may round up past the end.
 		}
-		d.evictRange(g, g.used.first)
+		d.evictRange(g, g.used.first())
 	}
 	g.bytes += bytes
 	d.counters.PeakDeviceBytes = max(d.counters.PeakDeviceBytes, g.takenBytes())
@@ -30,7 +30,7 @@ func (d *Driver) evictRange(g *gpu, victim *block) {
 		return
 	}
 	for _, b := range g.rangeAround(victim) {
-		if b != nil && b.chunkOn(g.id).list == &g.used {
+		if b != nil && b.chunkOn(g.id).isUsed() {
 			d.evict(g, b)
 		}
 	}
@@ -48,6 +48,7 @@ func (g *gpu) rangeAround(b *block) []*block {
 // to a peer. Only pages of which the host has a read-mostly copy are dropped for free, and all other
 // devices lose their copies too (uvm_va_block_evict_chunks).
 func (d *Driver) evict(g *gpu, b *block) {
+	d.refine(b)
 	r := b.owner
 	hasAccessCounters := g.rulesFor(r).hasAccessCounters
 	var copied mask

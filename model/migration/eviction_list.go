@@ -1,50 +1,40 @@
 package migration
 
-// An evictionList holds blocks in the order in which one device is to evict them, as UVM's lists of root
+// An evictionList holds chunks in the order in which one device is to evict them, as UVM's lists of root
 // chunks do (uvm_pmm_gpu.c). The links are in the chunks themselves, so a move allocates nothing.
 type evictionList struct {
-	device processor `state:"constant"`
-	first  *block
-	last   *block `state:"derived"`
+	// head closes the ring of chunks: it follows the last and precedes the first. It has no block.
+	head chunk
 }
 
-// after returns the block that follows one of the list, or nil.
-func (l *evictionList) after(b *block) *block { return b.chunkOn(l.device).next }
-
-// moveToEnd makes b the last of the list, whichever of that device's lists it was on.
-func (l *evictionList) moveToEnd(b *block) {
-	if l.last == b {
-		return
-	}
-	c := b.chunkOn(l.device)
-	c.leaveList()
-	c.list = l
-	c.prev = l.last
-	if l.last == nil {
-		l.first = b
-	} else {
-		l.last.chunkOn(l.device).next = b
-	}
-	l.last = b
+func (l *evictionList) init() {
+	l.head.prev = &l.head
+	l.head.next = &l.head
 }
 
-// leaveList takes a chunk's block off its list, if it is on one.
+// first returns the block that is next in turn, or nil.
+func (l *evictionList) first() *block { return l.head.next.block }
+
+// chunks yields those of the list, from the first on.
+func (l *evictionList) chunks(yield func(*chunk) bool) {
+	for c := l.head.next; c != &l.head; c = c.next {
+		if !yield(c) {
+			return
+		}
+	}
+}
+
+// push adds a chunk that is on no list at the end.
+func (l *evictionList) push(c *chunk) {
+	last := l.head.prev
+	c.prev = last
+	c.next = &l.head
+	last.next = c
+	l.head.prev = c
+}
+
+// leaveList takes a chunk that has memory off its list. Its own links then mean nothing.
 func (c *chunk) leaveList() {
-	l := c.list
-	if l == nil {
-		return
-	}
-	if c.prev == nil {
-		l.first = c.next
-	} else {
-		c.prev.chunkOn(l.device).next = c.next
-	}
-	if c.next == nil {
-		l.last = c.prev
-	} else {
-		c.next.chunkOn(l.device).prev = c.prev
-	}
-	c.list = nil
-	c.prev = nil
-	c.next = nil
+	c.prev.next = c.next
+	c.next.prev = c.prev
 }

@@ -1,4 +1,4 @@
 package migration
 
-// LoneFaultsServed returns how many faults the fast path for random access has served.
-func (d *Driver) LoneFaultsServed() int64 { return d.random.served }
+// SparseFaultsServed returns how many faults the fast path for random access has served.
+func (d *Driver) SparseFaultsServed() int64 { return d.sparse.served }

@@ -27,7 +27,7 @@ type denseMemo struct {
 	// The latest step that was looked at.
 	start   int64 // The progress at which it starts.
 	end     int64
-	visit   int64 // It counts those steps, and marks their blocks.
+	visit   uint32 // It counts those steps, and marks their blocks.
 	blocks  []blockRef
 	offsets []walkOffset
 }
@@ -124,12 +124,12 @@ func (d *Driver) warmStepsAhead() {
 		warmAfter(ref.region, ref.index)
 	}
 	// Blocks that came in order of address leave in that order.
-	victim := d.gpu.used.first
-	for i := 0; i < len(d.walks) && victim != nil; i++ {
-		if victim.users == 0 {
-			warmAfter(victim.owner, victim.key-victim.owner.key)
+	victim := d.gpu.used.head.next
+	for i := 0; i < len(d.walks) && victim.block != nil; i++ {
+		if b := victim.block; b.users == 0 {
+			warmAfter(b.owner, b.key-b.owner.key)
 		}
-		victim = d.gpu.used.after(victim)
+		victim = victim.next
 	}
 }
 
@@ -181,12 +181,13 @@ func (d *Driver) stepIsSelfContained(by processor) bool {
 	var neededBytes int64 // Device memory that the blocks may take.
 	for _, ref := range memo.blocks {
 		b := ref.block()
-		if by != host && (b == nil || b.chunkOn(by).bytes == 0) {
+		if by != host && (b == nil || b.chunkOn(by).bigPages == 0) {
 			neededBytes += op.Block
 		}
 		if b == nil {
 			continue
 		}
+		d.refine(b)
 		b.memoVisit = memo.visit
 		mayThrash := b.moved && processor(b.movedTo) != by && d.now-b.movedAt <= d.maxLapse
 		if b.users > 0 || !b.servedByPagesAlone(d.rulesOf(ref.region, by)) || mayThrash {
@@ -201,11 +202,11 @@ func (d *Driver) evictsOutsideStep(bytes int64) bool {
 	g := d.gpu
 	bytes -= g.machine.Device.Memory - g.bytes
 	for _, list := range [2]*evictionList{&g.unused, &g.used} {
-		for b := list.first; b != nil && bytes > 0; b = list.after(b) {
-			if b.memoVisit == d.dense.visit {
-				return false
+		for c := range list.chunks {
+			if bytes <= 0 || c.block.memoVisit == d.dense.visit {
+				return bytes <= 0
 			}
-			bytes -= int64(b.chunkOn(g.id).bytes)
+			bytes -= c.bytes()
 		}
 	}
 	return bytes <= 0
@@ -326,4 +327,11 @@ func (d *Driver) replayTransition(t *blockTransition, by processor) {
 		}
 	}
 	d.meter.Spend(int64(len(t.services)))
+}
+
+func (b *block) readEachCacheLine() uint64 {
+	onHost := &b.pages[host]
+	onDevice := &b.pages[firstDevice]
+	masks := onHost.mapped[0] + onHost.resident[0] + onDevice.mapped[0] + onDevice.resident[0]
+	return masks + uint64(b.form) + uint64(b.key)
 }

@@ -43,9 +43,9 @@ func newGPU(devices []machine.Machine, id processor) *gpu {
 		managedRules:  managedRules(m),
 		systemRules:   systemRules(m),
 		peerPagePicos: make([]int64, 1+len(devices)),
-		used:          evictionList{device: id},
-		unused:        evictionList{device: id},
 	}
+	g.used.init()
+	g.unused.init()
 	var peers, others []processor
 	for other := firstDevice; other.Index() < len(devices); other++ {
 		bandwidth := m.PeerBandwidth(&devices[other.Index()])

@@ -169,7 +169,7 @@ func (d *Driver) Free(a *op.Allocation) time.Duration {
 // hasMemory reports whether any processor has memory for a block.
 func (b *block) hasMemory() bool {
 	for _, c := range b.chunks {
-		if c.bytes > 0 {
+		if c.bigPages > 0 {
 			return true
 		}
 	}

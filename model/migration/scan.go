@@ -76,7 +76,7 @@ func (d *Driver) firstFaultingPage(w *walk, first, end int64) int64 {
 		d.meter.Spend(1)
 		base := blockIndex << shift
 		stop := min(end-base, 1<<shift)
-		if index := w.region.blocks[blockIndex].firstFault(page-base, stop, w.by, w.write); index < stop {
+		if index := d.firstFaultIn(w.region.blocks[blockIndex], w, page-base, stop); index < stop {
 			return base + index
 		}
 		page = base + 1<<shift
@@ -84,14 +84,19 @@ func (d *Driver) firstFaultingPage(w *walk, first, end int64) int64 {
 	return end
 }
 
-// firstFault returns the first of a block's pages, from one on, where an access would fault. If there is none before
+// firstFaultIn returns the first of a block's pages, from one on, where a walk would fault. If there is none before
 // stop, it returns that or a later one. The block may be nil, for one that has never been touched.
-func (b *block) firstFault(from, stop int64, by processor, write bool) int64 {
-	if b == nil {
+func (d *Driver) firstFaultIn(b *block, w *walk, from, stop int64) int64 {
+	switch {
+	case b == nil:
 		return from
+	case b.form == coarse:
+		big := from >> d.bigShift
+		big += int64(bits.TrailingZeros64(^uint64(b.coarse.onDevice) >> big))
+		return max(from, big<<d.bigShift)
 	}
-	usable := &b.on(by).mapped
-	if write && b.advice != nil {
+	usable := &b.on(w.by).mapped
+	if w.write && b.advice != nil {
 		usable = new(usable.without(b.advice.readOnly))
 	}
 	if usable.full() {
@@ -103,4 +108,17 @@ func (b *block) firstFault(from, stop int64, by processor, write bool) int64 {
 		}
 	}
 	return stop
+}
+
+// faulting returns one word of the mask of a block's pages on which a walk would fault. The block may be nil.
+func (d *Driver) faulting(b *block, w *walk, word int) uint64 {
+	if b == nil {
+		return ^uint64(0)
+	}
+	d.refine(b)
+	unmapped := ^b.on(w.by).mapped[word]
+	if w.write && b.advice != nil {
+		return unmapped | b.advice.readOnly[word]
+	}
+	return unmapped
 }

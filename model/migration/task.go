@@ -125,6 +125,7 @@ func (d *Driver) startWalks(task *Task, by processor) {
 	var length int64
 	for i := range task.Touches {
 		d.layOut(&d.walks[i], &task.Touches[i], by, task.Threads, d.residentThreads(task))
+		d.walks[i].index = int32(i)
 		d.walks[i].remote = d.remote[i*processors:][:processors]
 		length = max(length, d.walks[i].total)
 	}
@@ -180,6 +181,7 @@ func (d *Driver) serveFaults(task *Task, by processor) error {
 	for i := range d.walks {
 		d.planBatches(&d.walks[i], d.residentThreads(task))
 	}
+	defer d.refineAll()
 	d.dense.reset()
 	firstStep := d.meter.Steps()
 	var progress int64
@@ -277,7 +279,7 @@ func (d *Driver) serveWindow(progress int64) {
 		entries += pages * w.entriesPerPage
 	}
 
-	d.beginBatch(d.gpu.id, d.batch.blocks[0].block.owner, progress, min(entries, maxEntries))
+	d.beginBatch(d.gpu.id, d.walks[d.batch.faults[0].walk].region, progress, min(entries, maxEntries))
 	d.serveBatch(d.gpu.id)
 	for i := range d.walks {
 		w := &d.walks[i]

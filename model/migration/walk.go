@@ -25,6 +25,7 @@ type walk struct {
 	region *Region
 	rules  *pagingRules
 	by     processor
+	index  int32 // Among the driver's walks.
 	write  bool
 
 	base    int64 // The address of the range.
