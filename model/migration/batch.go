@@ -24,8 +24,8 @@ type batch struct {
 type fault struct {
 	key   int64 // The block's.
 	pages uint64
-	walk  int32 // Its index.
-	word  int32
+	walk  int32  // Its index.
+	page  uint32 // The first of them, within the block.
 }
 
 // blockFaults are a batch's faults in one block.
@@ -53,9 +53,9 @@ func (d *Driver) mergeFaults(faults []fault) (merged *blockFaults, count int) {
 		}
 		copy(faults[count+1:], faults[count:i])
 		count++
-		merged.pages[f.word] |= f.pages
+		merged.pages[f.page/64] |= f.pages
 		if d.walks[f.walk].write {
-			merged.stores[f.word] |= f.pages
+			merged.stores[f.page/64] |= f.pages
 		}
 	}
 	return merged, count
@@ -75,7 +75,8 @@ func (d *Driver) addFaults(w *walk, blockIndex int64, word int, pages uint64) {
 	if b.owner != w.region && !slices.ContainsFunc(d.batch.faults, func(f fault) bool { return d.blockOf(&f) == b }) {
 		b.owner = w.region
 	}
-	d.batch.faults = append(d.batch.faults, fault{key: b.key, pages: pages, walk: w.index, word: int32(word)})
+	page := uint32(word*64 + bits.TrailingZeros64(pages))
+	d.batch.faults = append(d.batch.faults, fault{key: b.key, pages: pages, walk: w.index, page: page})
 }
 
 // pastPage returns the first position, after one that lies on some page, to lie on another page or in

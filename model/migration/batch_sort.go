@@ -42,9 +42,9 @@ func sortByByte(sorted, faults []fault, shift uint) {
 		starts[digit] = total
 		total += count
 	}
-	for _, f := range faults {
-		start := &starts[uint8(f.key>>shift)]
-		sorted[*start] = f
+	for i := range faults {
+		start := &starts[uint8(faults[i].key>>shift)]
+		sorted[*start] = faults[i]
 		*start++
 	}
 }

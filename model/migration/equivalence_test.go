@@ -44,8 +44,15 @@ func runTrial(t *testing.T, s style, seed uint64, devices int) {
 }
 
 func TestGatherPastCapacityTakesTheFastPathAndEqualsTheReference(t *testing.T) {
+	for _, setting := range []string{
+		"host.page_size=4KiB", "host.page_size=64KiB", "link.copy_engines=1", "driver.prefetch_threshold=10",
+	} {
+		t.Run(setting, func(t *testing.T) { checkGatherPastCapacity(t, preset(t, "t4:device.memory=64MiB:"+setting)) })
+	}
+}
+
+func checkGatherPastCapacity(t *testing.T, m machine.Machine) {
 	const lookups = 2000
-	m := preset(t, "t4:device.memory=64MiB")
 	tr := newTrialOn(t, m, newRand(0))
 	index := tr.allocate(bigPage, op.Block)
 	table := tr.allocate(256*mib, op.Block)
@@ -60,6 +67,34 @@ func TestGatherPastCapacityTakesTheFastPathAndEqualsTheReference(t *testing.T) {
 	}
 	if served := tr.driver.SparseFaultsServed(); served < lookups/2 {
 		t.Errorf("the fast path served %d faults of %d lookups, want most of them", served, lookups)
+	}
+}
+
+// A policy may keep a buffer alive after the program has given its addresses to another.
+func TestTwoBuffersAtOneAddressKeepTheirOwnFaults(t *testing.T) {
+	m := preset(t, "t4")
+	var counters result.Counters
+	driver := newDriver(&m, &counters)
+	middleBlock := op.NewAccess(&traces.Access{Mode: traces.Read}, spans.Of(op.Block, op.Block))
+	task := migration.Task{By: gpu, Threads: 1 << 20}
+	for id := range 2 {
+		allocation := &op.Allocation{ID: id, Memory: traces.Managed, Bytes: 3 * op.Block, Address: new(int64(1 << 30))}
+		region, _, err := driver.Allocate(allocation, 0, new(result.Buffer), false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		driver.Populate(region, middleBlock.Span)
+		task.Touches = append(task.Touches, migration.Touch{Access: &middleBlock, Region: region})
+	}
+	// The first buffer's faults lie on both sides of the second's.
+	task.Touches = append(task.Touches, task.Touches[0])
+	if _, err := driver.Run(&task); err != nil {
+		t.Fatal(err)
+	}
+	for _, touch := range task.Touches {
+		if moved := touch.Region.Account.H2DBytes; moved != op.Block {
+			t.Errorf("%d bytes of a buffer moved, want one block", moved)
+		}
 	}
 }
 

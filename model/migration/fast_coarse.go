@@ -131,14 +131,33 @@ func (d *Driver) fromBigPages(set bigPages) mask {
 	return pages
 }
 
-// widenBigPage returns the largest node around a faulted big page that passes the threshold, which must be below 100.
-// The occupied ones include that.
-func (t *prefetchTree) widenBigPage(big uint, occupied bigPages) bigPages {
-	widest := bigPages(1) << (big & 31)
-	inBlock := 100 * occupied.count()
-	// A node fails for sure if the whole block has too few pages for it.
-	for width := uint(2); width <= uint(bigPagesPerBlock) && inBlock > t.threshold*int(width); width *= 2 {
-		node := ^bigPages(0) >> ((32 - width) & 31) << (big &^ (width - 1) & 31)
+// A coarseTree is a prefetchTree for coarse blocks. Its threshold must be below 100, so that a big page passes.
+type coarseTree struct {
+	threshold int
+	// inByte has what climb returns within the first eight big pages, by those that are occupied and the one that
+	// faulted. It has 0 where that has not been asked yet.
+	inByte [256][8]uint8
+}
+
+// widen returns the largest node around a faulted big page that passes the threshold. The occupied ones include that.
+func (t *coarseTree) widen(big uint32, occupied bigPages) bigPages {
+	// Nodes of more than a byte fail for sure if the whole block has too few pages for the smallest.
+	if 100*occupied.count() > 16*t.threshold {
+		return t.climb(big, occupied, uint32(bigPagesPerBlock))
+	}
+	first := big & 24
+	inByte := uint8(occupied >> first)
+	known := &t.inByte[inByte][big&7]
+	if *known == 0 {
+		*known = uint8(t.climb(big&7, bigPages(inByte), 8))
+	}
+	return bigPages(*known) << first
+}
+
+// climb is widen among the nodes of up to some width.
+func (t *coarseTree) climb(big uint32, occupied bigPages, maxWidth uint32) (widest bigPages) {
+	for width := uint32(1); width <= maxWidth; width *= 2 {
+		node := ^bigPages(0) >> (32 - width) << (big &^ (width - 1))
 		if 100*(occupied&node).count() > t.threshold*int(width) {
 			widest = node
 		}

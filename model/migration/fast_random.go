@@ -63,15 +63,15 @@ func (d *Driver) addFaultsAt(w *walk, offsets []int64) (touches int) {
 		blockIndex := int64(address / uint64(op.Block))
 		inBlock := address % uint64(op.Block)
 		page := inBlock >> (d.pageShift & 63)
-		f := fault{key: w.region.key + blockIndex, pages: 1 << (page % 64), walk: w.index, word: int32(page / 64)}
+		f := fault{key: w.region.key + blockIndex, pages: 1 << (page % 64), walk: w.index, page: uint32(page)}
 		switch b := w.region.blocks[blockIndex]; {
 		case b != nil && b.form == coarse:
 			if b.coarse.onDevice>>(inBlock/uint64(bigPage))&1 == 0 {
 				d.batch.faults = append(d.batch.faults, f)
 				touches = i + 1
 			}
-		case d.faulting(b, w, int(f.word))&f.pages != 0:
-			d.addFaults(w, blockIndex, int(f.word), f.pages)
+		case d.faulting(b, w, int(page/64))&f.pages != 0:
+			d.addFaults(w, blockIndex, int(page/64), f.pages)
 			touches = i + 1
 		}
 	}

@@ -1,7 +1,6 @@
 package migration
 
 import (
-	"math/bits"
 	"time"
 
 	"github.com/usmsim/usmsim/model/dma"
@@ -24,6 +23,7 @@ type sparseService struct {
 	driver *Driver
 	gpu    *gpu
 	region *Region
+	walk   int32 // One that goes to it.
 	rules  *pagingRules
 	// evictsInPlace means that each new chunk takes an eviction, which for this kind of memory is all in evict.
 	evictsInPlace bool
@@ -59,9 +59,6 @@ func (u *linkUse) add(pages, transfers int, pagePicos int64, perTransfer time.Du
 // maxSparseFaults is how many faults of one block the fast path takes.
 const maxSparseFaults = 4
 
-// page returns the first of a fault's pages, within its block.
-func (f *fault) page() uint { return uint(f.word)*64 + uint(bits.TrailingZeros64(f.pages)) }
-
 func (f *fault) isOnePage() bool { return f.pages&(f.pages-1) == 0 }
 
 // sparseFaults returns how many of some sorted faults are in the block of the first. It returns 0 unless those are
@@ -78,7 +75,7 @@ func sparseFaults(faults []fault) int {
 			return 0
 		}
 		for i := range count {
-			if distance := int(f.page()) - int(faults[i].page()); -1 <= distance && distance <= 1 {
+			if distance := int(f.page) - int(faults[i].page); -1 <= distance && distance <= 1 {
 				return 0
 			}
 		}
@@ -98,12 +95,16 @@ func (d *Driver) serveSparseFaults(by processor, faults []fault) (served int) {
 	if !rules.overlapsCopies || rules.tree.threshold >= 100 || !paysNoFirstUse || r.seenMigrating {
 		return 0
 	}
+	if g.coarseTree == nil {
+		g.coarseTree = &coarseTree{threshold: rules.tree.threshold}
+	}
 	free := g.machine.Device.Memory - g.bytes
 	isFull := 0 <= free && free < op.Block && g.unused.first() == nil
 	s := sparseService{
 		driver:        d,
 		gpu:           g,
 		region:        r,
+		walk:          faults[0].walk,
 		rules:         rules,
 		evictsInPlace: isFull && !rules.hasAccessCounters,
 		thread:        d.thread,
@@ -128,7 +129,7 @@ func (d *Driver) serveSparseFaults(by processor, faults []fault) (served int) {
 func (s *sparseService) serve(faults []fault) bool {
 	d := s.driver
 	g := s.gpu
-	if d.walks[faults[0].walk].region != s.region {
+	if walk := faults[0].walk; walk != s.walk && d.walks[walk].region != s.region {
 		return false
 	}
 	b := s.region.blocks[faults[0].key-s.region.key]
@@ -153,15 +154,15 @@ func (s *sparseService) serve(faults []fault) bool {
 	c.isUnused = false
 	g.used.push(c)
 
-	shift := d.bigShift & 31
+	shift := uint32(d.bigShift & 31)
 	masks := &b.coarse
 	occupied := masks.onDevice
 	for i := range faults {
-		occupied |= 1 << (faults[i].page() >> shift & 31)
+		occupied |= 1 << (faults[i].page >> shift & 31)
 	}
 	var pages bigPages
 	for i := range faults {
-		pages |= s.rules.tree.widenBigPage(faults[i].page()>>shift, occupied)
+		pages |= g.coarseTree.widen(faults[i].page>>shift, occupied)
 	}
 	crossing := pages & masks.onHost
 	if fresh := pages &^ (masks.onDevice | crossing); fresh != 0 {
@@ -182,7 +183,7 @@ func (s *sparseService) serve(faults []fault) bool {
 
 	transfers := crossing.runStarts().count()
 	for i := range faults {
-		transfers += crossing.bordersOf(faults[i].page(), shift)
+		transfers += crossing.bordersOf(faults[i].page, shift)
 	}
 	copying := s.inward.add(copied, transfers, g.prices.h2dPagePicos, g.prices.transfer)
 	s.inwardEngine = max(s.inwardEngine, s.thread) + copying
@@ -196,7 +197,7 @@ func (s *sparseService) serve(faults []fault) bool {
 
 // bordersOf returns how many of a faulted page's two neighbours move with it, given the big pages that move. Each
 // begins or ends another transfer, since demanded and prefetched pages go apart.
-func (set bigPages) bordersOf(page, bigShift uint) int {
+func (set bigPages) bordersOf(page, bigShift uint32) int {
 	padded := uint64(set) << 1 // With a big page before the block, and one after it.
 	page += 1 << bigShift
 	if padded>>(page>>bigShift&63)&1 == 0 {
