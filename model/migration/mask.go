@@ -88,6 +88,13 @@ func (m *mask) exclude(other *mask) {
 	m[7] &^= other[7]
 }
 
+// countOutside returns how many of the pages are not in another mask.
+func (m *mask) countOutside(other *mask) int {
+	outside := *m
+	outside.exclude(other)
+	return int(outside.count())
+}
+
 func (m mask) count() int64 {
 	if m.empty() {
 		return 0

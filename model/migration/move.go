@@ -78,10 +78,9 @@ func (d *Driver) returnToHost(b *block, pages mask) {
 // resident at the destination, and maps them.
 func (d *Driver) updateResidency(b *block, req *request, copied *mask) movement {
 	m := movement{by: req.by, to: req.to, copies: d.copies[:0]}
-	var pages, left mask
-	for word := range pages {
-		pages[word] = req.demanded[word] | req.prefetched[word]
-	}
+	pages := *req.demanded
+	pages.include(req.prefetched)
+	var left mask
 	for _, from := range d.sourcesOf(req.to) {
 		if !b.on(from).resident.empty() {
 			d.takeFrom(b, &m, req, from, copied, &left)
@@ -94,16 +93,12 @@ func (d *Driver) updateResidency(b *block, req *request, copied *mask) movement 
 
 	destination := b.edit(req.to)
 	user := b.edit(req.by)
-	m.arrived = m.copied
-	for words := pages.nonEmptyWords(); words != 0; words &= words - 1 {
-		word := bits.TrailingZeros64(words) & (maskWords - 1)
-		m.arrived += bits.OnesCount64(pages[word] &^ destination.resident[word])
-		destination.resident[word] |= pages[word]
-		if req.by == host {
-			m.cpuMapped += bits.OnesCount64(pages[word] &^ user.mapped[word])
-		}
-		user.mapped[word] |= pages[word]
+	m.arrived = m.copied + pages.countOutside(&destination.resident)
+	destination.resident.include(&pages)
+	if req.by == host {
+		m.cpuMapped = pages.countOutside(&user.mapped)
 	}
+	user.mapped.include(&pages)
 	if req.to == host {
 		m.hostGrowth = m.arrived
 	}

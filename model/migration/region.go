@@ -66,15 +66,14 @@ func (d *Driver) Allocate(
 	}
 	d.gpu = d.gpus[home]
 	d.hostThreads = 1
-	r := &Region{
-		Account:       account,
-		bytes:         a.Bytes,
-		home:          d.gpu,
-		wholeOn:       nowhere,
-		isSystem:      a.Memory != traces.Managed,
-		hostReserved:  hostReserved,
-		seenMigrating: a.SeenMigrating,
-	}
+	r := d.space.newRegion()
+	r.Account = account
+	r.bytes = a.Bytes
+	r.home = d.gpu
+	r.wholeOn = nowhere
+	r.isSystem = a.Memory != traces.Managed
+	r.hostReserved = hostReserved
+	r.seenMigrating = a.SeenMigrating
 	r.rules = r.home.rulesFor(r)
 	for p := range d.processors() {
 		r.isAlwaysMapped = r.isAlwaysMapped || d.alwaysMaps(r, p)
@@ -143,20 +142,26 @@ func (d *Driver) Free(a *op.Allocation) time.Duration {
 	}
 
 	var cost time.Duration
-	var releasedBlocks, releasedMemory bool
+	var releasedBlocks, releasedMemory, sharesBlocks bool
 	for _, b := range r.blocks {
 		if b == nil {
 			continue
 		}
 		b.users--
-		if b.users <= 0 {
-			releasedBlocks = true
-			releasedMemory = releasedMemory || b.hasMemory()
-			cost += d.releaseBlock(r, b)
+		if b.users > 0 {
+			sharesBlocks = true
+			continue
 		}
+		releasedBlocks = true
+		releasedMemory = releasedMemory || b.hasMemory()
+		cost += d.releaseBlock(r, b)
+	}
+	isFreedByOS := r.rules.freedByOS
+	if !sharesBlocks {
+		d.space.recycle(r)
 	}
 	switch {
-	case r.rules.freedByOS:
+	case isFreedByOS:
 		return 0
 	case releasedMemory:
 		return cost + d.gpu.prices.free

@@ -15,8 +15,9 @@ type addressSpace struct {
 	endBlocks       map[int64]*block `state:"derived"`
 	endsMayBeRemote [2]bool          `state:"derived"` // By sideOf: there have been remote pages in one of them.
 
-	// freedEnds are end blocks to reuse, since each map clause may allocate a region.
-	freedEnds []*block `state:"scratch"`
+	// These are for reuse, since each map clause may allocate a region.
+	freedEnds    []*block  `state:"scratch"`
+	freedRegions []*Region `state:"scratch"`
 }
 
 // A slab is a block that small allocations of one device share. CUDA's user space is closed, so how it
@@ -57,7 +58,7 @@ func (d *Driver) place(r *Region, a *op.Allocation) {
 		r.key = firstOwnKey + int64(a.ID)<<ownKeyShift
 	}
 
-	r.blocks = make([]*block, op.RoundUp(extent.End, op.Block)/op.Block)
+	r.blocks = append(r.blocks, make([]*block, op.RoundUp(extent.End, op.Block)/op.Block)...)
 	d.meter.Spend(int64(len(r.blocks)))
 	d.joinEndBlock(r, 0, extent)
 	if len(r.blocks) > 1 {
@@ -86,6 +87,24 @@ func (d *Driver) joinEndBlock(r *Region, blockIndex int64, extent spans.Span) {
 	b.owner = r
 	b.users++
 	r.blocks[blockIndex] = b
+}
+
+// newRegion returns a zero region, which may have room for its blocks.
+func (s *addressSpace) newRegion() *Region {
+	last := len(s.freedRegions) - 1
+	if last < 0 {
+		return new(Region)
+	}
+	r := s.freedRegions[last]
+	s.freedRegions = s.freedRegions[:last]
+	return r
+}
+
+// recycle takes a region that no block has as its owner any more.
+func (s *addressSpace) recycle(r *Region) {
+	clear(r.blocks)
+	*r = Region{blocks: r.blocks[:0]}
+	s.freedRegions = append(s.freedRegions, r)
 }
 
 // newEndBlock returns an empty block with a mask of allocated pages of its own.

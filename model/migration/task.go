@@ -59,6 +59,11 @@ func (d *Driver) Run(task *Task) (Cost, error) {
 			return Cost{}, err
 		}
 	}
+	if len(task.Touches) == 0 {
+		d.walks = d.walks[:0]
+		d.cost.Handler = d.cost.Parts.Total()
+		return d.cost, d.meter.Err()
+	}
 	d.startWalks(task, by)
 	mayFault := d.anyWalkFaults()
 	if by == host && mayFault {
@@ -76,9 +81,6 @@ func (d *Driver) Run(task *Task) (Cost, error) {
 	}
 	if by != host {
 		d.cost.Handler = d.handlerTime()
-	}
-	if len(task.Touches) == 0 {
-		return d.cost, nil
 	}
 	return d.cost, d.host.checkPeak(task.Touches[0].Region.Account.Name)
 }

@@ -29,19 +29,25 @@ func (p Part) String() string {
 }
 
 // A Breakdown splits a time by cause. It is indexed by Part.
+//
+// Total and Add spell the parts out, since a replay calls them several times for each operation.
 type Breakdown [partCount]time.Duration
 
 // Total returns the sum of the parts.
 func (b *Breakdown) Total() time.Duration {
-	// A replay asks this several times for each operation, and Go unrolls no loop.
 	return b[Host] + b[Kernel] + b[Launch] + b[Allocation] + b[Copy] + b[Fault] + b[Eviction] + b[Remote]
 }
 
 // Add adds the parts of another time.
 func (b *Breakdown) Add(other *Breakdown) {
-	for part, d := range other {
-		b[part] += d
-	}
+	b[Host] += other[Host]
+	b[Kernel] += other[Kernel]
+	b[Launch] += other[Launch]
+	b[Allocation] += other[Allocation]
+	b[Copy] += other[Copy]
+	b[Fault] += other[Fault]
+	b[Eviction] += other[Eviction]
+	b[Remote] += other[Remote]
 }
 
 // Largest returns the part that takes longest.

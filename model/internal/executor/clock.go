@@ -87,6 +87,16 @@ func (c *clock) spend(part result.Part, d time.Duration) {
 }
 
 func (c *clock) spendAll(parts *result.Breakdown) {
+	total := parts.Total()
+	if total == 0 {
+		return
+	}
+	if isForemost := c.now == *c.runEnd; isForemost && total < dma.Longest {
+		c.now += total
+		*c.runEnd = c.now
+		c.totals.addTimes(parts)
+		return
+	}
 	for part, d := range parts {
 		if d > 0 {
 			c.spend(result.Part(part), d)

@@ -140,6 +140,11 @@ func (t *Totals) addTime(part result.Part, d time.Duration) {
 	t.currentPhase().Breakdown[part] += d
 }
 
+func (t *Totals) addTimes(parts *result.Breakdown) {
+	t.Breakdown.Add(parts)
+	t.currentPhase().Breakdown.Add(parts)
+}
+
 // addWork records the resident time of a kernel or of host code, and how well that is known.
 func (t *Totals) addWork(part result.Part, resident time.Duration, stated bool, slack time.Duration) {
 	t.Inputs.Work[part] += resident
