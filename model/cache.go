@@ -15,7 +15,17 @@ type eventCache struct {
 
 	last       []traces.Event
 	lastWeight int
+
+	// ballast is never used. Each pass makes garbage of every event and keeps little, so the collector would run every
+	// few milliseconds: it waits only until the heap has doubled.
+	ballast []byte
 }
+
+const (
+	ballastBytes = 16 << 20
+	// chunksBeforeBallast spares a short trace that memory.
+	chunksBeforeBallast = 32
+)
 
 func (c *eventCache) add(e *traces.Event) {
 	if c.lastWeight >= chunkWeight {
@@ -34,6 +44,9 @@ func (c *eventCache) spoolLast() {
 		c.isBroken = true
 	} else {
 		c.spooled = append(c.spooled, key)
+	}
+	if len(c.spooled) == chunksBeforeBallast {
+		c.ballast = make([]byte, ballastBytes)
 	}
 	clear(c.last)
 	c.last = c.last[:0]

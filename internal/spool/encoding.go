@@ -3,7 +3,7 @@ package spool
 // This file is the encoding, which only the process that wrote it reads. It is not encoding/gob because a copy must be
 // exact: gob turns a pointer to zero, such as an event's stream 0, into nil, and an empty list too.
 //
-//	the whole     for each layout, how many of its values lie behind pointers and in slices; then the value
+//	the whole     the value; then for each layout, in 8 bytes, how many of its values lie behind pointers and in slices
 //	value         for each field that is not zero, its number from 1 and its content; then 0
 //	number        its bits, as a varint
 //	string        the number, from 1, of an earlier equal string; or 0, the length and the bytes
@@ -22,15 +22,14 @@ type encoder struct {
 	counts  []uint64          // By layout.
 }
 
-// encode takes the address of a value of the schema's type.
-func (s schema) encode(value unsafe.Pointer) []byte {
-	e := encoder{strings: map[string]uint64{}, counts: make([]uint64, len(s))}
+// encode appends the value of the schema's type that lies at some address.
+func (s schema) encode(out []byte, value unsafe.Pointer) []byte {
+	e := encoder{out: out, strings: map[string]uint64{}, counts: make([]uint64, len(s))}
 	e.writeValue(s[0], value)
-	var whole []byte
 	for _, count := range e.counts {
-		whole = binary.AppendUvarint(whole, count)
+		e.out = binary.LittleEndian.AppendUint64(e.out, count)
 	}
-	return append(whole, e.out...)
+	return e.out
 }
 
 func (e *encoder) write(number uint64) { e.out = binary.AppendUvarint(e.out, number) }
@@ -127,8 +126,9 @@ type arena struct {
 // decode takes the address of a zero value of the schema's type, and fills it.
 func (s schema) decode(encoded []byte, value unsafe.Pointer) {
 	d := decoder{in: encoded, arenas: make([]arena, len(s))}
+	counts := encoded[len(encoded)-8*len(s):]
 	for i, l := range s {
-		count := int(d.read())
+		count := int(binary.LittleEndian.Uint64(counts[8*i:]))
 		d.arenas[i].array = reflect.MakeSlice(reflect.SliceOf(l.typ), count, count).UnsafePointer()
 	}
 	d.readValue(s[0], value)

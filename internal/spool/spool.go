@@ -18,10 +18,9 @@ const maxHeldBytes = 4 << 20
 // structs of those, with no cycles. The zero value is empty and ready for use, and the methods may be called from
 // several goroutines at once.
 type Spool[T any] struct {
-	describe sync.Once
-	schema   schema
-
 	mutex     sync.Mutex
+	schema    schema   // It is set by the first Add.
+	room      []byte   // For the value that is being added.
 	held      []byte   // The first values.
 	file      *os.File // The others. It is nil until there are any.
 	fileBytes int64
@@ -36,10 +35,13 @@ type Key struct {
 
 // Add stores a copy of a value.
 func (s *Spool[T]) Add(value *T) (Key, error) {
-	s.describe.Do(func() { s.schema = newSchema(reflect.TypeFor[T]()) })
-	encoded := s.schema.encode(unsafe.Pointer(value))
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if s.schema == nil {
+		s.schema = newSchema(reflect.TypeFor[T]())
+	}
+	encoded := s.schema.encode(s.room[:0], unsafe.Pointer(value))
+	s.room = encoded
 	if len(s.held)+len(encoded) <= maxHeldBytes {
 		key := Key{offset: int64(len(s.held)), bytes: len(encoded)}
 		s.held = append(s.held, encoded...)

@@ -175,7 +175,10 @@ func (l *Links) Occupy(now, ready time.Duration, traffic Traffic) time.Duration 
 
 func (l *Links) occupyHostLink(now, ready time.Duration, leg Leg) time.Duration {
 	device, direction := l.owner(leg.Route)
-	end := device.engines[direction%int(device.machine.Link.CopyEngines)].Book(ready, leg.Busy)
+	if device.machine.Link.CopyEngines == 1 {
+		direction = 0
+	}
+	end := device.engines[direction].Book(ready, leg.Busy)
 	if l.hostBandwidth == 0 || device.machine.APU {
 		return end
 	}

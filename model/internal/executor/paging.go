@@ -15,7 +15,7 @@ import (
 // wholePages rounds a span out to the host's pages.
 func (x *Executor) wholePages(s spans.Span) spans.Span {
 	page := x.machine.Host.PageSize
-	return spans.Span{Start: s.Start / page * page, End: op.RoundUp(s.End, page)}
+	return spans.Span{Start: s.Start &^ (page - 1), End: (s.End + page - 1) &^ (page - 1)} // It is a power of two.
 }
 
 // touch notes that a range has physical pages. It returns how many bytes the operating system had to

@@ -182,9 +182,12 @@ func (l *Lowerer) streamOf(e *traces.Event, device int) op.Stream {
 	if device == onHost {
 		return op.Stream{}
 	}
+	if e.Stream == nil {
+		return op.Stream{Device: device}
+	}
 	isDirective := l.openMP && (e.Op == traces.OpKernel || e.Op == traces.OpMap)
 	ignoresNowait := l.options.Runtime == traces.GCC && l.devices.all[device].Vendor == machine.NVIDIA
-	if e.Stream == nil || isDirective && ignoresNowait {
+	if isDirective && ignoresNowait {
 		return op.Stream{Device: device}
 	}
 	return op.Stream{Device: device, Async: true, ID: *e.Stream}

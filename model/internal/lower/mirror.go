@@ -103,21 +103,23 @@ func (m *mirror) locate(u *use) (op.Range, error) {
 		}
 	}
 	if u.writes {
-		m.invalidate(u.span)
-		here.stale.Remove(u.span)
-		if u.onDevice {
-			here.newer.Add(u.span)
-		}
+		m.noteWrite(here, u.span)
 	}
 	return here.rangeOf(u.span), nil
 }
 
-// invalidate marks some bytes as stale on all sides.
-func (m *mirror) invalidate(span spans.Span) {
-	m.host.stale.Add(span)
+// noteWrite marks some bytes as stale on all sides but that of the replica which has written them.
+func (m *mirror) noteWrite(writer *replica, span spans.Span) {
+	writer.stale.Remove(span)
+	if writer != &m.host {
+		writer.newer.Add(span)
+		m.host.stale.Add(span)
+	}
 	for i := range m.devices {
-		m.devices[i].stale.Add(span)
-		m.devices[i].newer.Remove(span)
+		if other := &m.devices[i]; other != writer {
+			other.stale.Add(span)
+			other.newer.Remove(span)
+		}
 	}
 }
 

@@ -87,9 +87,11 @@ func (l *Lowerer) kernel(step *Step, stream op.Stream) error {
 // passesTable reports whether the runtime passes a kernel's arguments in device memory, as GCC's
 // does. They lie beside the kernel's new items, or else need an allocation and a copy of their own.
 func (l *Lowerer) passesTable(e *traces.Event, device int) bool {
-	runtime := l.options.Runtime
-	mapsCopy := !present.SharesMemory(l.devices.requires) && !l.devices.all[device].MakesSelfMaps(runtime)
-	return runtime == traces.GCC && mapsCopy && len(e.Maps)+len(e.Accesses) > 0
+	if l.options.Runtime != traces.GCC {
+		return false
+	}
+	mapsCopy := !present.SharesMemory(l.devices.requires) && !l.devices.all[device].MakesSelfMaps(traces.GCC)
+	return mapsCopy && len(e.Maps)+len(e.Accesses) > 0
 }
 
 var toFrom = traces.Map{Type: traces.MapToFrom}
