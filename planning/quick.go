@@ -12,7 +12,7 @@ import (
 	"github.com/usmsim/usmsim/traces"
 )
 
-// These are in steps of effort, of which a second has about twelve million. They are counts and no
+// These are in steps of effort, of which a second has some twenty million. They are counts and no
 // times, so that the same input gives the same answer.
 const (
 	// maxQuickSearch is what the adviser may spend on the answer to a replay.

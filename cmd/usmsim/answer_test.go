@@ -87,6 +87,23 @@ func TestEveryScenarioAndExampleHasOneAnswerOnOneScreen(t *testing.T) {
 	}
 }
 
+func TestAReplayThatDoesNotSearchGivesNoAdvice(t *testing.T) {
+	t.Parallel()
+	var trace strings.Builder
+	trace.WriteString(`{"usmsim_trace": 1}`)
+	trace.WriteString(`{"op": "alloc", "buffer": "b", "bytes": "1MiB", "memory": "device"}`)
+	const kernel = `{"op": "kernel", "accesses": [{"buffer": "b", "mode": "write"}]}`
+	trace.WriteString(strings.Repeat(kernel, 50_000)) // These make the search long.
+	name := filepath.Join(t.TempDir(), "long.jsonl")
+	if err := os.WriteFile(name, []byte(trace.String()), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	text := wantOneScreen(t, printed(t, "replay", name))
+	if answerSentence.MatchString(text) || !strings.Contains(text, `"usmsim advise"`) {
+		t.Errorf("this gives advice, or does not say where to get it:\n%s", text)
+	}
+}
+
 func TestEverySampleFitsOneScreen(t *testing.T) {
 	const samples = "../../../shared/samples"
 	first, _ := filepath.Glob(samples + "/*.*")

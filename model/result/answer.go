@@ -36,7 +36,8 @@ type Answer struct {
 	Target *Result
 	// Changes are the findings that lead to the advised row.
 	Changes []Finding
-	// IsSearched says that the adviser has tried each buffer on its own.
+	// IsSearched says that the adviser has tried each buffer on its own. Without that, Keep and Switch only rank the
+	// whole policies, and are no advice: the adviser may find a better edit, or none that can be written.
 	IsSearched bool
 	// IsUnsure says that the model's error could undo the gain.
 	IsUnsure bool

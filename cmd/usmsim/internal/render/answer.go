@@ -79,7 +79,11 @@ func (a *answer) sentences() string {
 	case result.Keep:
 		text = a.keep()
 	case result.Switch:
-		text = "Use " + listOr(a.tiedNames()) + ": " + a.gain(a.Current)
+		text = "Use "
+		if !a.IsSearched {
+			text = "The fastest single policy is "
+		}
+		text += listOr(a.tiedNames()) + ": " + a.gain(a.Current)
 	case result.Edit:
 		text = capitalize(a.changes()) + ": " + a.gain(a.Current)
 	}
@@ -89,10 +93,18 @@ func (a *answer) sentences() string {
 	if other := a.Target.IfChunks; other != nil {
 		text += " " + describeIfChunks(other)
 	}
+	if a.leavesAdviceOpen() {
+		text += ` The search for edits is long here, so run "usmsim advise".`
+	}
 	if a.replay.Phase != "" {
 		text += fmt.Sprintf(" These times are of phase %q alone.", a.replay.Phase)
 	}
 	return withShortNames(text)
+}
+
+// leavesAdviceOpen reports whether the adviser would decide, but has not been asked, since that would take long.
+func (a *answer) leavesAdviceOpen() bool {
+	return !a.IsSearched && (a.Action == result.Keep || a.Action == result.Switch)
 }
 
 func (a *answer) comparison() string {
@@ -152,6 +164,9 @@ func (a *answer) keep() string {
 	if a.Current.Policy != string(policy.AsRecorded) {
 		text = "keep " + a.Current.Policy
 	}
+	if !a.IsSearched {
+		text = "no single policy is known to gain much"
+	}
 	if len(possibleBugs(a.replay)) > 0 {
 		text = "apart from that, " + text
 	}
@@ -164,7 +179,9 @@ func (a *answer) keep() string {
 		return text + ": it takes " + formatDuration(current) + " or more, and no change is known to be faster."
 	case a.fixed > 0 && restSpeedup > result.TieRatio && result.Speedup(current, best) <= result.TieRatio:
 		return text + ": " + a.gainOnRest()
-	case a.IsSearched && !a.Current.IsTied && result.Speedup(current, best) > result.TieRatio:
+	case !a.IsSearched:
+		return fmt.Sprintf("%s: the program takes %s.", text, formatDuration(current))
+	case !a.Current.IsTied && result.Speedup(current, best) > result.TieRatio:
 		return fmt.Sprintf("%s: it takes %s, and usmsim knows no edit worth making that reaches the %s of %s.",
 			text, formatDuration(current), formatDuration(best), a.Best.Policy)
 	}
@@ -291,6 +308,8 @@ func (a *answer) isAheadOfTable() bool {
 func (a *answer) nextStep() string {
 	hasRival := a.Action == result.Edit && a.Best != nil
 	switch {
+	case a.leavesAdviceOpen():
+		return "" // The answer itself names the command.
 	case hasRival && !a.Best.MayMatch(a.Target):
 		return `The edits, which "usmsim advise" has, beat any single policy below.`
 	case a.isAheadOfTable():
@@ -299,8 +318,6 @@ func (a *answer) nextStep() string {
 		return fmt.Sprintf(`"usmsim advise" has the edits, and knows none worth making for %s.`, a.Best.Policy)
 	case a.Action == result.Edit || a.Action == result.Switch:
 		return `"usmsim advise" has the edits.`
-	case a.Action == result.Keep && !a.IsSearched:
-		return `"usmsim advise" also tries each buffer alone.`
 	}
 	return ""
 }

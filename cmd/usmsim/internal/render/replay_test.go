@@ -32,22 +32,14 @@ func TestTheAnswerFollowsTheEvidence(t *testing.T) {
 		r.Breakdown[result.Host] = 990 * ms
 		return r
 	}
+	// The adviser has been asked, and has found no edit.
 	answers := map[string][]result.Result{
 		"Keep the program as it is: it takes 102 ms, and no policy is clearly faster.": {
 			row("as-recorded", 102, true), row("managed", 100, true),
 		},
-		"Keep the program as it is: it takes 108 ms, and no policy is clearly faster.": {
-			row("as-recorded", 108, true), row("managed", 100, true),
-		},
-		"Use managed: that is 1.08 times as fast, 100 ms in place of 108 ms.": {
-			row("as-recorded", 108, false), row("managed", 100, true),
-		},
-		"Use managed or copy: that is 2.00 times as fast, 100 ms in place of 200 ms.": {
-			row("as-recorded", 200, false), row("copy", 120, true), row("managed", 100, true),
-		},
-		"Use managed: that is 2.00 times as fast, 100 ms in place of 200 ms. " +
-			"That is within the model's error, so measure it.": {
-			row("as-recorded", 200, true), row("managed", 100, true),
+		"Keep the program as it is: it takes 108 ms, " +
+			"and usmsim knows no edit worth making that reaches the 100 ms of copy.": {
+			row("as-recorded", 108, false), row("copy", 100, true),
 		},
 		"Use copy: it then runs in 100 ms.": {
 			{Policy: "as-recorded", Verdict: result.IllegalAccess}, row("copy", 100, true),
@@ -56,11 +48,39 @@ func TestTheAnswerFollowsTheEvidence(t *testing.T) {
 			"The rest, 10.0 ms, would take 5.00 ms under copy, which is 2.00 times as fast.": {
 			withHost(row("as-recorded", 1000, false)), withHost(row("copy", 995, true)),
 		},
-		"Use copy: that is 1.10 times as fast, 1.00 s in place of 1.10 s, or 11.0 times without the 990 ms of host code.": {
+	}
+	for want, rows := range answers {
+		report := &result.Report{Current: "as-recorded", Results: rows}
+		if got := newAnswer(report, report).sentences(); got != want {
+			t.Errorf("the answer is %q, not %q", got, want)
+		}
+	}
+
+	// Where it has not, the answer gives no advice that it could contradict.
+	rankings := map[string][]result.Result{
+		"No single policy is known to gain much: the program takes 102 ms.": {
+			row("as-recorded", 102, true), row("managed", 100, true),
+		},
+		"No single policy is known to gain much: the program takes 108 ms.": {
+			row("as-recorded", 108, true), row("managed", 100, true),
+		},
+		"The fastest single policy is managed: that is 1.08 times as fast, 100 ms in place of 108 ms.": {
+			row("as-recorded", 108, false), row("managed", 100, true),
+		},
+		"The fastest single policy is managed or copy: that is 2.00 times as fast, 100 ms in place of 200 ms.": {
+			row("as-recorded", 200, false), row("copy", 120, true), row("managed", 100, true),
+		},
+		"The fastest single policy is managed: that is 2.00 times as fast, 100 ms in place of 200 ms. " +
+			"That is within the model's error, so measure it.": {
+			row("as-recorded", 200, true), row("managed", 100, true),
+		},
+		"The fastest single policy is copy: that is 1.10 times as fast, 1.00 s in place of 1.10 s, " +
+			"or 11.0 times without the 990 ms of host code.": {
 			withHost(row("as-recorded", 1100, false)), withHost(row("copy", 1000, true)),
 		},
 	}
-	for want, rows := range answers {
+	for want, rows := range rankings {
+		want += ` The search for edits is long here, so run "usmsim advise".`
 		report := &result.Report{Current: "as-recorded", Results: rows}
 		if got := newAnswer(report, nil).sentences(); got != want {
 			t.Errorf("the answer is %q, not %q", got, want)
