@@ -49,7 +49,12 @@ func accessDemand(a *op.Access, device *machine.Device, threads int64) demand {
 func estimateKernel(work *op.Work, m *machine.Machine) kernelEstimate {
 	device := &m.Device
 	threads := residentThreads(work, device)
-	window := cacheWindow(work, device)
+	var window int64
+	var requests time.Duration
+	if firstSummary(work) != nil {
+		window = cacheWindow(work, device)
+		requests = dma.Nanoseconds(1e9 * requestSeconds(work, device))
+	}
 	var estimate kernelEstimate
 	var traffic, latency float64
 	for i := range work.Accesses {
@@ -64,13 +69,13 @@ func estimateKernel(work *op.Work, m *machine.Machine) kernelEstimate {
 		if location, ok := locationOf(a.Allocation, m); ok {
 			took := dma.Time(d.bytes, cmp.Or(m.Locations[location].Bandwidth, device.Bandwidth))
 			estimate.locations[location] = min(estimate.locations[location]+took, dma.Longest)
+			estimate.memory = max(estimate.memory, estimate.locations[location])
 		}
 		loadLatency := (1-d.missRate)*float64(device.CachedLatency) + d.missRate*float64(device.MemoryLatency)
 		latency = max(latency, d.steps*loadLatency)
 	}
 	estimate.allMemory = dma.Time(traffic, device.Bandwidth*device.Efficiency)
-	estimate.memory = max(estimate.allMemory, slices.Max(estimate.locations[:]))
-	requests := dma.Nanoseconds(1e9 * requestSeconds(work, device))
+	estimate.memory = max(estimate.memory, estimate.allMemory)
 	estimate.total = max(estimate.memory, dma.Nanoseconds(latency), requests, arithmeticTime(work, device))
 	return estimate
 }

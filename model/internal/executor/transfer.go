@@ -125,7 +125,7 @@ func (x *Executor) locateEnds(t *transfer, device int, now time.Duration, paging
 func (x *Executor) locateFixed(e, other *endpoint) bool {
 	device := e.allocation.request.Device
 	// On an APU a copy counts by its direction, and managed memory stands for the device's.
-	standsForDevice := x.machines[device].APU && e.memory() == traces.Managed && other.memory() != traces.Device
+	standsForDevice := e.memory() == traces.Managed && x.machines[device].APU && other.memory() != traces.Device
 	clear(e.bytesOn)
 	switch {
 	case e.memory() == traces.Device || standsForDevice:
