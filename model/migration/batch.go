@@ -51,7 +51,7 @@ func (d *Driver) mergeFaults(faults []fault) (merged *blockFaults, count int) {
 		if d.blockOf(&f) != merged.block {
 			continue
 		}
-		copy(faults[count+1:], faults[count:i])
+		copy(faults[count+1:], faults[count:i]) // Those of the other block move up, over this one.
 		count++
 		merged.pages[f.page/64] |= f.pages
 		if d.walks[f.walk].write {
@@ -198,7 +198,7 @@ func (d *Driver) serveBatch(by processor) {
 			var faults *blockFaults
 			faults, served = d.mergeFaults(unserved)
 			d.meter.Spend(serviceSteps)
-			d.refine(faults.block)
+			d.expand(faults.block)
 			d.gpu.rulesFor(faults.block.owner).handler.serve(d, by, faults)
 		}
 		unserved = unserved[served:]

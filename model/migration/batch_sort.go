@@ -8,7 +8,7 @@ import (
 // minRadixSort is the number of faults from which a radix sort is the faster.
 const minRadixSort = 17
 
-// sort puts the faults in order of its blocks' addresses.
+// sort puts the faults in order of their blocks' addresses.
 //
 // A long batch is a random one, and the simulator's CPU mispredicts half of all comparisons between
 // random keys. So it gets a radix sort, on just those bytes in which its keys differ.

@@ -10,10 +10,10 @@ import "time"
 // but the first are. Hot code indexes with p&1, and with word&(maskWords-1), only to spare the bounds check.
 type block struct {
 	// The first line is all that a sparse fault needs.
-	chunk  chunk       // Of the first device.
-	owner  *Region     // It is charged for what happens to the block.
-	coarse coarseMasks `state:"scratch"`
-	form   blockForm   `state:"scratch"`
+	chunk   chunk        // Of the first device.
+	owner   *Region      // It is charged for what happens to the block.
+	compact compactMasks `state:"scratch"`
+	form    blockForm    `state:"scratch"`
 
 	hostBacked bool // It has had host pages, which the driver keeps until the free.
 

@@ -48,7 +48,7 @@ func (g *gpu) rangeAround(b *block) []*block {
 // to a peer. Only pages of which the host has a read-mostly copy are dropped for free, and all other
 // devices lose their copies too (uvm_va_block_evict_chunks).
 func (d *Driver) evict(g *gpu, b *block) {
-	d.refine(b)
+	d.expand(b)
 	r := b.owner
 	hasAccessCounters := g.rulesFor(r).hasAccessCounters
 	var copied mask

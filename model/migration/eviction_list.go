@@ -33,8 +33,11 @@ func (l *evictionList) push(c *chunk) {
 	l.head.prev = c
 }
 
-// leaveList takes a chunk that has memory off its list. Its own links then mean nothing.
+// leaveList takes a chunk that has memory off its list. Links that stayed would keep freed blocks from the
+// garbage collector.
 func (c *chunk) leaveList() {
 	c.prev.next = c.next
 	c.next.prev = c.prev
+	c.prev = nil
+	c.next = nil
 }

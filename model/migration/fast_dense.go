@@ -187,7 +187,7 @@ func (d *Driver) stepIsSelfContained(by processor) bool {
 		if b == nil {
 			continue
 		}
-		d.refine(b)
+		d.expand(b)
 		b.memoVisit = memo.visit
 		mayThrash := b.moved && processor(b.movedTo) != by && d.now-b.movedAt <= d.maxLapse
 		if b.users > 0 || !b.servedByPagesAlone(d.rulesOf(ref.region, by)) || mayThrash {

@@ -65,8 +65,8 @@ func (d *Driver) addFaultsAt(w *walk, offsets []int64) (touches int) {
 		page := inBlock >> (d.pageShift & 63)
 		f := fault{key: w.region.key + blockIndex, pages: 1 << (page % 64), walk: w.index, page: uint32(page)}
 		switch b := w.region.blocks[blockIndex]; {
-		case b != nil && b.form == coarse:
-			if b.coarse.onDevice>>(inBlock/uint64(bigPage))&1 == 0 {
+		case b != nil && b.form == compactForm:
+			if b.compact.onDevice>>(inBlock/uint64(bigPage))&1 == 0 {
 				d.batch.faults = append(d.batch.faults, f)
 				touches = i + 1
 			}

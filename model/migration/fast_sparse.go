@@ -9,11 +9,12 @@ import (
 )
 
 // This is the fast path for GPU faults that are few in their block and lie apart, as those of random and widely strided
-// accesses do. It does what nvidia.serve and Driver.evict do, for blocks in the form of fast_coarse.go.
+// accesses do. It does what nvidia.serve and Driver.evict do, for blocks in the form of fast_compact.go. With
+// a prefetch threshold of 100 pages move one by one, so those faults take the general path.
 
 // sparsePath is the working memory of the fast path.
 type sparsePath struct {
-	coarsened []*block
+	compacted []*block
 	served    int64 // The faults that it has served. Only tests read this.
 }
 
@@ -25,7 +26,7 @@ type sparseService struct {
 	region *Region
 	walk   int32 // One that goes to it.
 	rules  *pagingRules
-	// evictsInPlace means that each new chunk takes an eviction, which for this kind of memory is all in evict.
+	// evictsInPlace means that each new chunk takes one eviction, and that this maps nothing over the link.
 	evictsInPlace bool
 
 	// These are the times of pipeline.go. An eviction holds all copy engines.
@@ -95,8 +96,8 @@ func (d *Driver) serveSparseFaults(by processor, faults []fault) (served int) {
 	if !rules.overlapsCopies || rules.tree.threshold >= 100 || !paysNoFirstUse || r.seenMigrating {
 		return 0
 	}
-	if g.coarseTree == nil {
-		g.coarseTree = &coarseTree{threshold: rules.tree.threshold}
+	if g.compactTree == nil {
+		g.compactTree = &compactTree{threshold: rules.tree.threshold}
 	}
 	free := g.machine.Device.Memory - g.bytes
 	isFull := 0 <= free && free < op.Block && g.unused.first() == nil
@@ -133,7 +134,7 @@ func (s *sparseService) serve(faults []fault) bool {
 		return false
 	}
 	b := s.region.blocks[faults[0].key-s.region.key]
-	if !d.coarsen(b) {
+	if !d.compact(b) {
 		return false
 	}
 	work := g.prices.block
@@ -142,7 +143,7 @@ func (s *sparseService) serve(faults []fault) bool {
 		c.leaveList()
 	} else {
 		victim := g.used.head.next
-		if !s.evictsInPlace || victim.block == nil || !d.coarsen(victim.block) {
+		if !s.evictsInPlace || victim.block == nil || !d.compact(victim.block) {
 			return false
 		}
 		s.thread += work
@@ -155,14 +156,14 @@ func (s *sparseService) serve(faults []fault) bool {
 	g.used.push(c)
 
 	shift := uint32(d.bigShift & 31)
-	masks := &b.coarse
+	masks := &b.compact
 	occupied := masks.onDevice
 	for i := range faults {
 		occupied |= 1 << (faults[i].page >> shift & 31)
 	}
 	var pages bigPages
 	for i := range faults {
-		pages |= g.coarseTree.widen(faults[i].page>>shift, occupied)
+		pages |= g.compactTree.widen(faults[i].page>>shift, occupied)
 	}
 	crossing := pages & masks.onHost
 	if fresh := pages &^ (masks.onDevice | crossing); fresh != 0 {
@@ -189,7 +190,7 @@ func (s *sparseService) serve(faults []fault) bool {
 	s.inwardEngine = max(s.inwardEngine, s.thread) + copying
 	if s.rules.mitigatesThrashing && d.noteMove(b, g.id, s.now()) {
 		s.settle() // The detector reads the driver's time.
-		d.refine(b)
+		d.expand(b)
 		d.countThrashingEvents(b, g.id, new(d.fromBigPages(crossing)))
 	}
 	return true
@@ -209,14 +210,14 @@ func (set bigPages) bordersOf(page, bigShift uint32) int {
 // now returns when all work so far is complete.
 func (s *sparseService) now() time.Duration { return max(s.driver.now, s.thread, s.inwardEngine) }
 
-// evict takes the chunk of a coarse block.
+// evict takes the chunk of a compact block.
 func (s *sparseService) evict(c *chunk) {
 	victim := c.block
 	d := s.driver
 	g := s.gpu
-	leaving := victim.coarse.onDevice
-	victim.coarse.onHost |= leaving
-	victim.coarse.onDevice = 0
+	leaving := victim.compact.onDevice
+	victim.compact.onHost |= leaving
+	victim.compact.onDevice = 0
 	victim.hostBacked = true
 	victim.noteUnmapped(g.id)
 	c.leaveList()

@@ -30,7 +30,7 @@ type gpu struct {
 
 	currentSlab *slab // The one that its small allocations are filling.
 
-	coarseTree *coarseTree `state:"constant"` // For managed memory. It is nil until the fast path needs it.
+	compactTree *compactTree `state:"constant"` // For managed memory. It is nil until the fast path needs it.
 
 	engines engines `state:"scratch"` // Within one operation.
 }

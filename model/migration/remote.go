@@ -91,6 +91,8 @@ func (d *Driver) advance(w *walk, to int64) {
 }
 
 // countRemote counts the positions of a walk, from one up to another, whose pages it reaches on a holder.
+//
+// It need not expand a compact block, whose masks of pages show no remote mapping, just as the block has none.
 func (d *Driver) countRemote(w *walk, holder processor, from, to int64) int64 {
 	if w.stages != nil {
 		return d.countStagedRemote(w, holder, from, to)

@@ -90,9 +90,9 @@ func (d *Driver) firstFaultIn(b *block, w *walk, from, stop int64) int64 {
 	switch {
 	case b == nil:
 		return from
-	case b.form == coarse:
+	case b.form == compactForm:
 		big := from >> d.bigShift
-		big += int64(bits.TrailingZeros64(^uint64(b.coarse.onDevice) >> big))
+		big += int64(bits.TrailingZeros64(^uint64(b.compact.onDevice) >> big))
 		return max(from, big<<d.bigShift)
 	}
 	usable := &b.on(w.by).mapped
@@ -115,7 +115,7 @@ func (d *Driver) faulting(b *block, w *walk, word int) uint64 {
 	if b == nil {
 		return ^uint64(0)
 	}
-	d.refine(b)
+	d.expand(b)
 	unmapped := ^b.on(w.by).mapped[word]
 	if w.write && b.advice != nil {
 		return unmapped | b.advice.readOnly[word]

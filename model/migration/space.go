@@ -100,8 +100,14 @@ func (s *addressSpace) newRegion() *Region {
 	return r
 }
 
+// maxRecycledBlocks bounds the room for blocks that a small region may inherit, and then keep for its whole life.
+const maxRecycledBlocks = 64
+
 // recycle takes a region that no block has as its owner any more.
 func (s *addressSpace) recycle(r *Region) {
+	if cap(r.blocks) > maxRecycledBlocks {
+		r.blocks = nil
+	}
 	clear(r.blocks)
 	*r = Region{blocks: r.blocks[:0]}
 	s.freedRegions = append(s.freedRegions, r)

@@ -183,7 +183,7 @@ func (d *Driver) serveFaults(task *Task, by processor) error {
 	for i := range d.walks {
 		d.planBatches(&d.walks[i], d.residentThreads(task))
 	}
-	defer d.refineAll()
+	defer d.expandAll()
 	d.dense.reset()
 	firstStep := d.meter.Steps()
 	var progress int64

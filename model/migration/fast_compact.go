@@ -8,8 +8,8 @@ import (
 
 // The prefetcher rounds every fault to a big page, so most blocks move in whole big pages. The masks of such a block
 // fit a few bytes, and share a cache line with all else that a fault needs of it. The fast path for sparse faults puts
-// blocks into that form. Whatever else uses a block's masks while faults are being served must call refine first, or
-// ask the block, as faulting does. No block is coarse once they have been served.
+// blocks into that compact form. Whatever else uses a block's masks while faults are being served must call expand
+// first, or test the block's form, as faulting does. No block is compact once they have been served.
 
 // bigPagesPerBlock is the bits of a bigPages.
 const bigPagesPerBlock = op.Block / bigPage
@@ -22,9 +22,9 @@ func (set bigPages) count() int { return bits.OnesCount32(uint32(set)) }
 // runStarts returns the members that begin a run of adjacent ones.
 func (set bigPages) runStarts() bigPages { return set &^ (set << 1) }
 
-// coarseMasks take the place of a block's masks. Each page is resident on the host, on the device that is being
+// compactMasks take the place of a block's masks. Each page is resident on the host, on the device that is being
 // served or nowhere, and is mapped on no other processor than that.
-type coarseMasks struct {
+type compactMasks struct {
 	onHost     bigPages
 	hostMapped bigPages
 	onDevice   bigPages // These are mapped there too.
@@ -34,16 +34,17 @@ type coarseMasks struct {
 type blockForm uint8
 
 const (
-	fine blockForm = iota
-	coarse
-	// refined is fine again, but still among the driver's coarsened blocks.
-	refined
+	pageForm    blockForm = iota // Its masks of pages.
+	compactForm                  // Its compactMasks.
+	// expandedForm is pageForm again, for a block that is still in the driver's list of compacted ones.
+	expandedForm
 )
 
-// coarsen puts a block into the coarse form if it can, and reports whether it is in that.
-func (d *Driver) coarsen(b *block) bool { return b.form == coarse || d.coarsenFine(b) }
+// compact puts a block into the compact form if it can, and reports whether it has that form.
+func (d *Driver) compact(b *block) bool { return b.form == compactForm || d.compactPages(b) }
 
-func (d *Driver) coarsenFine(b *block) bool {
+// compactPages is compact for a block in another form. It is apart so that the compiler inlines the test above.
+func (d *Driver) compactPages(b *block) bool {
 	g := d.gpu
 	r := b.owner
 	isPlain := b.servedByPagesAlone(g.rulesFor(r)) && b.allocated == &d.wholeBlock && !r.isSystem && !r.hostReserved
@@ -51,18 +52,18 @@ func (d *Driver) coarsenFine(b *block) bool {
 		return false
 	}
 	onDevice := b.on(g.id)
-	var c coarseMasks
+	var c compactMasks
 	isInBigPages := d.toBigPages(&c.onHost, &b.pages[host].resident) &&
 		d.toBigPages(&c.hostMapped, &b.pages[host].mapped) &&
 		d.toBigPages(&c.onDevice, &onDevice.resident)
 	if !isInBigPages || onDevice.mapped != onDevice.resident || c.hostMapped&^c.onHost != 0 || c.onHost&c.onDevice != 0 {
 		return false
 	}
-	if b.form == fine {
-		d.sparse.coarsened = append(d.sparse.coarsened, b)
+	if b.form == pageForm {
+		d.sparse.compacted = append(d.sparse.compacted, b)
 	}
-	b.form = coarse
-	b.coarse = c
+	b.form = compactForm
+	b.compact = c
 	return true
 }
 
@@ -76,26 +77,26 @@ func (b *block) isOnDevicesBut(except processor) bool {
 	return false
 }
 
-// refine brings a block's own masks up to date.
-func (d *Driver) refine(b *block) {
-	if b.form != coarse {
+// expand brings a block's own masks up to date.
+func (d *Driver) expand(b *block) {
+	if b.form != compactForm {
 		return
 	}
-	b.form = refined
-	b.pages[host].resident = d.fromBigPages(b.coarse.onHost)
-	b.pages[host].mapped = d.fromBigPages(b.coarse.hostMapped)
+	b.form = expandedForm
+	b.pages[host].resident = d.fromBigPages(b.compact.onHost)
+	b.pages[host].mapped = d.fromBigPages(b.compact.hostMapped)
 	onDevice := b.edit(d.gpu.id)
-	onDevice.resident = d.fromBigPages(b.coarse.onDevice)
+	onDevice.resident = d.fromBigPages(b.compact.onDevice)
 	onDevice.mapped = onDevice.resident
 }
 
-func (d *Driver) refineAll() {
-	for _, b := range d.sparse.coarsened {
-		d.refine(b)
-		b.form = fine
+func (d *Driver) expandAll() {
+	for _, b := range d.sparse.compacted {
+		d.expand(b)
+		b.form = pageForm
 	}
-	clear(d.sparse.coarsened)
-	d.sparse.coarsened = d.sparse.coarsened[:0]
+	clear(d.sparse.compacted)
+	d.sparse.compacted = d.sparse.compacted[:0]
 }
 
 // toBigPages sets an empty set to the big pages of a mask, and reports whether the mask has all of each.
@@ -131,8 +132,8 @@ func (d *Driver) fromBigPages(set bigPages) mask {
 	return pages
 }
 
-// A coarseTree is a prefetchTree for coarse blocks. Its threshold must be below 100, so that a big page passes.
-type coarseTree struct {
+// A compactTree is a prefetchTree for compact blocks. Its threshold must be below 100, so that a big page passes.
+type compactTree struct {
 	threshold int
 	// inByte has what climb returns within the first eight big pages, by those that are occupied and the one that
 	// faulted. It has 0 where that has not been asked yet.
@@ -140,7 +141,7 @@ type coarseTree struct {
 }
 
 // widen returns the largest node around a faulted big page that passes the threshold. The occupied ones include that.
-func (t *coarseTree) widen(big uint32, occupied bigPages) bigPages {
+func (t *compactTree) widen(big uint32, occupied bigPages) bigPages {
 	// Nodes of more than a byte fail for sure if the whole block has too few pages for the smallest.
 	if 100*occupied.count() > 16*t.threshold {
 		return t.climb(big, occupied, uint32(bigPagesPerBlock))
@@ -155,7 +156,7 @@ func (t *coarseTree) widen(big uint32, occupied bigPages) bigPages {
 }
 
 // climb is widen among the nodes of up to some width.
-func (t *coarseTree) climb(big uint32, occupied bigPages, maxWidth uint32) (widest bigPages) {
+func (t *compactTree) climb(big uint32, occupied bigPages, maxWidth uint32) (widest bigPages) {
 	for width := uint32(1); width <= maxWidth; width *= 2 {
 		node := ^bigPages(0) >> (32 - width) << (big &^ (width - 1))
 		if 100*(occupied&node).count() > t.threshold*int(width) {

@@ -1,0 +1,57 @@
+package migration_test
+
+import (
+	"runtime"
+	"testing"
+
+	"github.com/usmsim/usmsim/internal/spans"
+	"github.com/usmsim/usmsim/model/op"
+	"github.com/usmsim/usmsim/model/result"
+	"github.com/usmsim/usmsim/traces"
+)
+
+// allocate gives the rig another buffer to work on.
+func (r *rig) allocate(id int, bytes int64) *op.Allocation {
+	a := &op.Allocation{ID: id, Memory: traces.Managed, Bytes: bytes}
+	region, _, err := r.driver.Allocate(a, 0, new(result.Buffer), false)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	r.region = region
+	r.all = spans.Of(0, bytes)
+	return a
+}
+
+func TestAnEvictedBlockKeepsNoFreedOneInMemory(t *testing.T) {
+	r := newRig(t, "t4", 8*mib)
+	r.kernel(traces.Write, r.all)
+	next := r.allocate(1, 8*mib)
+	r.kernel(traces.Write, r.all)
+	var watched []func() bool
+	for index := range 4 {
+		watched = append(watched, r.region.WatchBlock(index))
+	}
+	// This leaves room for the second buffer only, whose blocks follow those of the first in the order of eviction.
+	r.finish(r.driver.ReserveDevice(r.now, 0, "plain", r.driver.UncommittedBytes(0)-8*mib))
+	r.want("evicted bytes", r.counters.EvictedBytes, 8*mib)
+	r.driver.Free(next)
+	// New buffers take over the blocks at the ends, which are kept for reuse.
+	r.allocate(1, 8*mib)
+
+	runtime.GC()
+	for index, isInMemory := range watched[1:3] {
+		if isInMemory() {
+			t.Errorf("inner block %d of the freed buffer is still in memory", index)
+		}
+	}
+	runtime.KeepAlive(r)
+}
+
+func TestASmallBufferInheritsNoRoomFromAHugeOne(t *testing.T) {
+	r := newRig(t, "t4", mib)
+	r.driver.Free(r.allocate(1, 8192*mib))
+	r.allocate(1, 4*mib)
+	if room := r.region.RoomForBlocks(); room > 64 {
+		t.Errorf("a buffer of 2 blocks holds room for %d", room)
+	}
+}
