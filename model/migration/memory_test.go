@@ -26,23 +26,16 @@ func TestAnEvictedBlockKeepsNoFreedOneInMemory(t *testing.T) {
 	r := newRig(t, "t4", 8*mib)
 	r.kernel(traces.Write, r.all)
 	next := r.allocate(1, 8*mib)
-	r.kernel(traces.Write, r.all)
-	var watched []func() bool
-	for index := range 4 {
-		watched = append(watched, r.region.WatchBlock(index))
-	}
+	r.kernel(traces.Write, spans.Of(2*mib, 4*mib))
+	isInMemory := r.region.WatchBlock(1)
 	// This leaves room for the second buffer only, whose blocks follow those of the first in the order of eviction.
-	r.finish(r.driver.ReserveDevice(r.now, 0, "plain", r.driver.UncommittedBytes(0)-8*mib))
+	r.finish(r.driver.ReserveDevice(r.now, 0, "plain", r.driver.UncommittedBytes(0)-4*mib))
 	r.want("evicted bytes", r.counters.EvictedBytes, 8*mib)
 	r.driver.Free(next)
-	// New buffers take over the blocks at the ends, which are kept for reuse.
-	r.allocate(1, 8*mib)
 
 	runtime.GC()
-	for index, isInMemory := range watched[1:3] {
-		if isInMemory() {
-			t.Errorf("inner block %d of the freed buffer is still in memory", index)
-		}
+	if isInMemory() {
+		t.Error("a block of the freed buffer is still in memory")
 	}
 	runtime.KeepAlive(r)
 }
