@@ -60,6 +60,40 @@ func TestRuntimesCopyTheSameBytesAtDifferentCosts(t *testing.T) {
 		on(t, "t4", nowait, policy.AsRecorded, traces.LLVM).Time, 1.9)
 }
 
+func TestGCCsArgumentTableSharesOnlyCallsThatAreMade(t *testing.T) {
+	m, err := machine.Open("t4")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// launchTime is that of 100 kernels which map a buffer, and find it present if it has been entered.
+	launchTime := func(bytes int, mapType string, isEntered, pool bool) time.Duration {
+		trace := fmt.Sprintf(`{"op": "alloc", "buffer": "x", "bytes": %d}`, bytes)
+		if isEntered {
+			trace += `{"op": "map", "kind": "enter", "maps": [{"buffer": "x"}]}`
+		}
+		trace += fmt.Sprintf(`{"op": "repeat", "count": 100, "events": [
+			{"op": "kernel", "maps": [{"buffer": "x", "type": %q}]}]}`, mapType)
+		options := model.Options{Machines: []machine.Machine{m}, Runtime: traces.GCC, Pool: pool}
+		return replayWith(t, typed(trace), policy.AsRecorded, options).Breakdown[result.Launch]
+	}
+	allocation := 2 * m.Allocation.Small
+	copying := m.Launch.Submit + m.Link.H2DLatency
+	sharingBoth := launchTime(64, "to", false, false)
+	for _, c := range []struct {
+		name      string
+		got, want time.Duration
+	}{
+		{"a present item", launchTime(64, "to", true, false), 100*(allocation+copying) + m.OpenMP.Item},
+		{"an item that is not copied", launchTime(64, "alloc", false, false), 100 * copying},
+		{"an item too large to coalesce", launchTime(1<<20, "to", false, false), 100 * copying},
+		{"an item from a pool", launchTime(64, "to", false, true), 99 * (allocation + copying)},
+	} {
+		if extra := c.got - sharingBoth; extra != c.want {
+			t.Errorf("with %s the table takes %v; want %v", c.name, extra, c.want)
+		}
+	}
+}
+
 func TestAMapOfManagedMemoryCopiesNothingAndHostOnlyStays(t *testing.T) {
 	for _, p := range []policy.Policy{policy.AsRecorded, policy.Managed} {
 		wantMoved(t, on(t, "t4", "usm-allocators"+small, p, traces.GCC), (3+1)*8*mib, 8*mib)

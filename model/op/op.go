@@ -118,8 +118,9 @@ type Directive struct {
 	Device int
 	Items  int  // Of its map clauses.
 	Target bool // It launches a kernel.
-	// Table means that the kernel's arguments need a device allocation and a copy of their own.
-	Table bool
+	// These say that the table of the kernel's arguments needs a device allocation, or a copy, of its own.
+	AllocatesTable bool
+	CopiesTable    bool
 }
 
 // Timing is what the trace knows of how long some work takes.

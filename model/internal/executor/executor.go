@@ -151,9 +151,11 @@ func (x *Executor) Directive(construct op.Directive) {
 	if construct.Target {
 		cost += m.OpenMP.Launch
 	}
-	if construct.Table {
-		// The runtime allocates the table of arguments, copies it in and frees it.
-		cost += 2*m.Allocation.Small + m.Launch.Submit + m.Link.H2DLatency
+	if construct.AllocatesTable {
+		cost += 2 * m.Allocation.Small // It is freed too.
+	}
+	if construct.CopiesTable {
+		cost += m.Launch.Submit + m.Link.H2DLatency
 	}
 	x.clock.spend(result.Launch, cost)
 }

@@ -65,6 +65,10 @@ type construct struct {
 
 	fresh   []*deviceCopy // Those that still need device memory.
 	uploads []upload      // These wait for that memory.
+
+	// GCC's table of a kernel's arguments heads the block of its new items, and can share the calls for those.
+	tableSharesAllocation bool
+	tableSharesCopy       bool
 }
 
 // startConstruct returns a construct that lasts until the next call.
@@ -78,6 +82,8 @@ func (l *Lowerer) startConstruct(step *Step, kind traces.MapKind, stream op.Stre
 	c.rules.Device = stream.Device
 	c.fresh = c.fresh[:0]
 	c.uploads = c.uploads[:0]
+	c.tableSharesAllocation = false
+	c.tableSharesCopy = false
 	return c
 }
 

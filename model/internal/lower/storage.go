@@ -42,6 +42,8 @@ type block struct {
 	pooling    pooling       `state:"constant"`
 }
 
+func (b *block) isFromPool() bool { return b.allocation != &b.request }
+
 // An upload is a copy to the device that waits for its target's block.
 type upload struct {
 	source orderedUse
@@ -63,6 +65,8 @@ func (c *construct) allocateAndUpload() error {
 		if err := c.allocateBlock(packed...); err != nil {
 			return err
 		}
+		// A pool stands for items that the program keeps mapped, which leaves the table on its own.
+		c.tableSharesAllocation = !packed[0].block.isFromPool()
 	}
 
 	var last op.Range // The latest transfer that another may join.
@@ -74,6 +78,7 @@ func (c *construct) allocateAndUpload() error {
 		stream.Joined = canJoin && last.Allocation != nil && target.Start-last.End < gccMergedGap
 		if canJoin {
 			last = target
+			c.tableSharesCopy = c.tableSharesCopy || c.tableSharesAllocation && target.Start < gccMergedGap
 		}
 		err := c.lowerer.transfer(u.source, orderedUse{bytes: target, location: unorderedLocation}, stream)
 		if err != nil {

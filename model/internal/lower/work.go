@@ -60,8 +60,14 @@ func (l *Lowerer) kernel(step *Step, stream op.Stream) error {
 		return err
 	}
 	if l.openMP {
-		hasTable := len(begin.fresh) == 0 && l.passesTable(e, stream.Device)
-		l.executor.Directive(op.Directive{Device: stream.Device, Items: len(items), Target: true, Table: hasTable})
+		hasTable := l.passesTable(e, stream.Device)
+		l.executor.Directive(op.Directive{
+			Device:         stream.Device,
+			Items:          len(items),
+			Target:         true,
+			AllocatesTable: hasTable && !begin.tableSharesAllocation,
+			CopiesTable:    hasTable && !begin.tableSharesCopy,
+		})
 	}
 	l.warnIfNoMigration(stream.Device)
 	l.addReuse(e, stream.Device)
@@ -84,8 +90,7 @@ func (l *Lowerer) kernel(step *Step, stream op.Stream) error {
 	return l.skipDownloads(step, stream)
 }
 
-// passesTable reports whether the runtime passes a kernel's arguments in device memory, as GCC's
-// does. They lie beside the kernel's new items, or else need an allocation and a copy of their own.
+// passesTable reports whether the runtime passes a kernel's arguments in device memory, as GCC's does.
 func (l *Lowerer) passesTable(e *traces.Event, device int) bool {
 	if l.options.Runtime != traces.GCC {
 		return false
