@@ -13,41 +13,60 @@ import (
 // maxLegibleRatio is how many times shorter than the longest a bar may be before its parts cannot be made out.
 const maxLegibleRatio = 12
 
-// Breakdown draws each row's time as a bar, split by cause. Where slow rows dwarf the fastest, those are drawn again,
-// enlarged.
+// Breakdown draws each row's time as a bar, split by cause. Where host code is most of every bar, they are drawn again
+// without it. Where slow rows dwarf the fastest, those are drawn again, enlarged.
 func Breakdown(report *result.Report) *Figure {
-	var times []float64
-	for _, r := range report.Results {
-		if r.Verdict.Runs() {
-			times = append(times, seconds(r.Time))
-		}
-	}
 	legend := partEntries(report.Results)
-	hasBars := len(legend) > 0
-	if hasBars {
-		legend = append(legend, whiskerEntry)
-	}
 	drawBody := func(p *page) {
-		if hasBars {
-			p.drawLegend(legend)
-		}
-		p.drawStackedBars(barRows(report.Results, keepAll))
-		if !hasBars || slices.Max(times) <= maxLegibleRatio*slices.Min(times) {
+		rows := report.Results
+		if len(legend) == 0 {
+			p.drawStackedBars(barRows(rows, keepAll))
 			return
 		}
-		// The limit enlarges the bars at least three times, and leaves the shortest legible.
-		limit := min(maxLegibleRatio*slices.Min(times), slices.Max(times)/3)
-		isFast := func(r *result.Result) bool { return r.Verdict.Runs() && seconds(r.Time) <= limit }
-		p.skip(gap)
-		p.writeParagraph(headingText, "The fastest, enlarged")
-		p.skip(gap / 2)
-		p.drawStackedBars(barRows(report.Results, isFast))
+		p.drawLegend(append(slices.Clone(legend), whiskerEntry))
+		p.drawStackedBars(barRows(rows, keepAll))
+
+		if fixed := result.FixedTime(rows); 2*seconds(fixed) > slices.Max(runningTimes(rows)) {
+			rows = withoutHostTime(rows, fixed)
+			p.drawBarsUnder("Without the "+formatDuration(fixed)+" of host code", barRows(rows, keepAll))
+		}
+		times := runningTimes(rows)
+		if slices.Max(times) > maxLegibleRatio*slices.Min(times) {
+			// The limit enlarges the bars at least three times, and leaves the shortest legible.
+			limit := min(maxLegibleRatio*slices.Min(times), slices.Max(times)/3)
+			isFast := func(r *result.Result) bool { return r.Verdict.Runs() && seconds(r.Time) <= limit }
+			p.drawBarsUnder("The fastest, enlarged", barRows(rows, isFast))
+		}
 	}
 	subtitle := describeReport(report)
 	if bounds := describeLowerBounds(report); bounds != "" {
 		subtitle += "." + bounds
 	}
 	return &Figure{title: "Where the time goes", subtitle: subtitle, drawBody: drawBody}
+}
+
+func runningTimes(results []result.Result) (times []float64) {
+	for _, r := range results {
+		if r.Verdict.Runs() {
+			times = append(times, seconds(r.Time))
+		}
+	}
+	return times
+}
+
+// withoutHostTime returns the rows that are OK, less some time of host code that each of them has.
+func withoutHostTime(results []result.Result, fixed result.Seconds) (rest []result.Result) {
+	for _, r := range results {
+		if r.Verdict == result.OK {
+			r.Breakdown[result.Host] -= time.Duration(fixed)
+			r.Time -= fixed
+			// The host's own uncertainty may be more than all the rest.
+			r.TimeLow = max(r.TimeLow-fixed, 0)
+			r.TimeHigh -= fixed
+			rest = append(rest, r)
+		}
+	}
+	return rest
 }
 
 // partEntries names the parts that occur.
@@ -59,6 +78,13 @@ func partEntries(results []result.Result) []legendEntry {
 		}
 	}
 	return entries
+}
+
+func (p *page) drawBarsUnder(heading string, rows []barRow) {
+	p.skip(gap)
+	p.writeParagraph(headingText, heading)
+	p.skip(gap / 2)
+	p.drawStackedBars(rows)
 }
 
 func (p *page) drawStackedBars(rows []barRow) {

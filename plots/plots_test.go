@@ -85,6 +85,16 @@ func TestBreakdown(t *testing.T) {
 	check(t, "failing", Breakdown(reportOf("add", failure("t4", policy.Copy), failure("t4", policy.Managed))),
 		"out of memory")
 	check(t, "fallback", Breakdown(reportOf("add", onHost)), "on the host: 1.00 s")
+	startingUp := allPolicies(1.2, "t4")
+	for i := range startingUp {
+		r := &startingUp[i]
+		rest := r.Time - result.Seconds(r.Breakdown[result.Host])
+		r.Breakdown[result.Host] = 9 * time.Second
+		r.Time = rest + result.Seconds(9*time.Second)
+		r.TimeLow = r.Time - rest/2
+		r.TimeHigh = r.Time + rest
+	}
+	check(t, "start-up", Breakdown(reportOf("add", startingUp...)), "Without the 9.00 s of host code")
 	check(t, "instant", Breakdown(reportOf("empty", run("t4", policy.Copy, 0))))
 	check(t, "none", Breakdown(reportOf("")))
 	check(t, "names", Breakdown(reportOf(awkwardNames[2], awkward()...)),
