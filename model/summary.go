@@ -42,11 +42,12 @@ type traceSummary struct {
 	caveats []caveat
 }
 
-// kernelTiming says what the launches of one name lack.
+// kernelTiming says what the launches of one name have and lack.
 type kernelTiming struct {
 	hasUntimed      bool // One has no time of any kind, and no summary.
 	hasOnlySummary  bool // One has no time, but a summary.
 	hasOnlyObserved bool // One has only a time that includes its stalls.
+	hasManyThreads  bool
 }
 
 // A caveat is a warning about one buffer or kernel.
@@ -111,6 +112,9 @@ func (s *traceSummary) addKernel(e *traces.Event) {
 	if s.kernels[name] == nil {
 		s.kernels[name] = new(kernelTiming)
 	}
+	if e.Threads != 1 {
+		s.kernels[name].hasManyThreads = true
+	}
 	if s.unsummarized == "" && len(e.Accesses) > 0 && !e.HasSummary() {
 		s.unsummarized = name
 	}
@@ -141,6 +145,11 @@ func (s *traceSummary) addKernel(e *traces.Event) {
 
 func (s *traceSummary) addTimeCaveat(code, kernel, format string) {
 	s.caveats = append(s.caveats, caveat{code: code, format: format, subject: kernel, isAboutTime: true})
+}
+
+// hasOneThread reports whether each launch of a kernel has a single thread.
+func (s *traceSummary) hasOneThread(kernel string) bool {
+	return s.kernels[kernel] != nil && !s.kernels[kernel].hasManyThreads
 }
 
 func (s *traceSummary) kernelNames() []string { return slices.Sorted(maps.Keys(s.kernels)) }
@@ -178,7 +187,7 @@ func (p *replay) traceWarnings() (list warnings.List) {
 		list.Add("cut-short", "the trace has no end event, so it was cut short; the result covers only what is there")
 	}
 	for _, note := range header.Notes {
-		list.Add("trace-note", "%s", note)
+		list.Add(result.CodeTraceNote, "%s", note)
 	}
 	return list
 }

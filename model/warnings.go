@@ -31,8 +31,14 @@ func (r *row) warnings(a *analysis, ofTrace warnings.List) []result.Warning {
 		return list
 	}
 	if r.policy.IsOracle() {
-		list.Add("knows-future", "this policy is an oracle that knows every access in advance, "+
-			"so its time is the best case for such a rewrite")
+		list.Add(result.CodeKnowsFuture, "the time is the best case for such a rewrite, "+
+			"since the policy is an oracle that knows every access in advance")
+	}
+	for _, kernel := range r.result.Kernels {
+		if 2*kernel.Time > r.result.Time && a.summary.hasOneThread(kernel.Name) {
+			list.Add("one-thread", "kernel %q takes most of the time, on one thread; "+
+				"spread its work over threads before you choose a policy", kernel.Name)
+		}
 	}
 	totals := run.totals
 	if kernel := totals.FirstRaised; kernel.Name != "" {

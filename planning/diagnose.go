@@ -247,6 +247,9 @@ func largestGain(c *bufferCosts) diagnosis {
 	case part == result.Remote:
 		return c.diagnosis(result.RemoteAccess, kernelSite,
 			"is used over the link: %s, which takes %s", size(c.before.RemoteBytes+c.before.PeerBytes), spent)
+	case (part == result.Copy || part == result.Launch) && received(c.before)+c.before.D2HBytes == 0:
+		// The bytes of a copy are charged to its host end.
+		return c.diagnosis(result.CopyCost, b.Moves.Site, "is copied from or to other buffers, and each copy takes a call")
 	case part == result.Copy && isPageable:
 		return c.diagnosis(result.PageableCopy, b.Moves.Site,
 			"is copied from or to pageable memory: %s, which takes %s", moved, spent)

@@ -20,6 +20,10 @@ const (
 	CodeDivergentCopies = "divergent-copies"
 	// CodeUnknownReuse marks a row whose time is a LowerBound.
 	CodeUnknownReuse = "unknown-reuse"
+	// CodeKnowsFuture marks the row of an oracle.
+	CodeKnowsFuture = "knows-future"
+	// CodeTraceNote passes on one of the notes in a trace's header.
+	CodeTraceNote = "trace-note"
 	// CodeSameData marks a row that has IfChunks.
 	CodeSameData = "same-data"
 )

@@ -38,7 +38,7 @@ func (a *answer) alerts(isBrief bool) []string {
 		first, _, _ := strings.Cut(alerts[0], ". If ")
 		first = withShortNames(strings.TrimSuffix(first, ".") + ".")
 		if len(alerts) > 1 {
-			first += fmt.Sprintf(" The advice has %d more.", len(alerts)-1)
+			first += fmt.Sprintf(` "usmsim advise" lists all %d.`, len(alerts))
 		}
 		alerts = []string{first}
 	}
@@ -66,6 +66,27 @@ func (a *answer) currentName() string {
 	return name
 }
 
+// otherFailures is a sentence on the other machines where the program fails as it is, or "".
+func (a *answer) otherFailures() string {
+	var machines []string
+	for i := range a.replay.Results {
+		row := &a.replay.Results[i]
+		if a.Current != nil && row != a.Current && row.Policy == a.Current.Policy && row.Verdict != result.OK {
+			machines = append(machines, shortName(row.Machine))
+		}
+	}
+	switch {
+	case len(machines) == 0:
+		return ""
+	case len(machines) > maxNamed:
+		machines = []string{fmt.Sprintf("%d other machines", len(machines))}
+	}
+	if a.hasFailingProgram() {
+		return "It fails on " + listAnd(machines) + " too."
+	}
+	return a.currentName() + " runs, but on " + listAnd(machines) + " it fails."
+}
+
 // sentences say what to do and what that gains.
 func (a *answer) sentences() string {
 	var text string
@@ -75,15 +96,14 @@ func (a *answer) sentences() string {
 	case result.OnlyBounds:
 		return "It runs, but only lower bounds on its times are known."
 	case result.Compare:
-		text = a.comparison()
+		text = strings.TrimSpace(a.otherFailures() + " " + a.comparison())
 	case result.Keep:
 		text = a.keep()
 	case result.Switch:
-		text = "Use "
-		if !a.IsSearched {
-			text = "The fastest single policy is "
+		text = "The fastest single policy is " + listOr(a.tiedNames()) + ": " + a.gain(a.Current)
+		if a.IsSearched {
+			text = "Use " + listOr(a.tiedNames()) + ": " + a.gain(a.Current)
 		}
-		text += listOr(a.tiedNames()) + ": " + a.gain(a.Current)
 	case result.Edit:
 		text = capitalize(a.changes()) + ": " + a.gain(a.Current)
 	}
@@ -94,7 +114,7 @@ func (a *answer) sentences() string {
 		text += " " + describeIfChunks(other)
 	}
 	if a.leavesAdviceOpen() {
-		text += ` The search for edits is long here, so run "usmsim advise".`
+		text += ` For advice, which takes longer on this trace, run "usmsim advise".`
 	}
 	if a.replay.Phase != "" {
 		text += fmt.Sprintf(" These times are of phase %q alone.", a.replay.Phase)
@@ -115,7 +135,11 @@ func (a *answer) comparison() string {
 	best := a.name(a.Best)
 	took := formatDuration(a.Best.Time)
 	if rivals := a.tiedNames()[1:]; len(rivals) > 0 {
-		text := fmt.Sprintf("No row is clearly fastest: %s takes %s, and %s may match it.", best, took, listOr(rivals))
+		text := "No row is clearly fastest"
+		if a.hasOneFastestMachine() {
+			text = "The fastest machine is " + shortName(a.Best.Machine)
+		}
+		text += fmt.Sprintf(": %s takes %s, and %s may match it.", best, took, listOr(rivals))
 		if baseline.IsTied || a.mayBeatBest(*baseline) {
 			return text
 		}
@@ -131,6 +155,14 @@ func (a *answer) comparison() string {
 	return fmt.Sprintf("%s: against %s, %s", text, a.name(baseline), a.gain(baseline))
 }
 
+// hasOneFastestMachine reports whether there are several machines, and no row of the others may match the best.
+func (a *answer) hasOneFastestMachine() bool {
+	isRival := func(row result.Result) bool {
+		return row.Machine != a.Best.Machine && (row.IsTied || a.mayBeatBest(row))
+	}
+	return hasSeveralMachines(a.replay) && !slices.ContainsFunc(a.replay.Results, isRival)
+}
+
 // mayBeatBest reports whether a row has only a lower bound, which is below the best time.
 func (a *answer) mayBeatBest(row result.Result) bool {
 	return row.LowerBound && row.Time <= a.Best.Time
@@ -144,19 +176,28 @@ func (a *answer) name(row *result.Result) string {
 	return row.Policy
 }
 
-// tiedNames names the fastest row and, as the evidence cannot rank them, those that cannot be told from it.
+// tiedNames names the fastest row and, as the evidence cannot rank them, those that cannot be told from it. As a policy
+// to switch to, it names none that is no faster than the program.
 func (a *answer) tiedNames() []string {
 	names := []string{a.name(a.Best)}
+	hasUnnamed := false
 	for i := range a.replay.Results {
 		row := &a.replay.Results[i]
-		if row.IsTied && row != a.Best && (row != a.Current || a.Action == result.Compare) {
+		switch {
+		case !row.IsTied || row == a.Best:
+		case a.Action == result.Switch && !a.hasFailingProgram() && a.Current.IsAboutAsFast(row):
+			hasUnnamed = hasUnnamed || row != a.Current
+		default:
 			names = append(names, a.name(row))
 		}
 	}
-	if len(names) > maxNamed {
-		return []string{names[0], "a row marked " + tiedMark}
+	switch {
+	case len(names) <= maxNamed:
+		return names
+	case hasUnnamed:
+		return names[:1]
 	}
-	return names
+	return []string{names[0], "a row marked " + tiedMark}
 }
 
 func (a *answer) keep() string {
@@ -174,14 +215,15 @@ func (a *answer) keep() string {
 	current := a.Current.Time
 	best := a.Best.Time
 	restSpeedup := result.Speedup(current-a.fixed, best-a.fixed)
+	isClose := result.Speedup(current, best) <= result.TieRatio
 	switch {
 	case a.Current.LowerBound:
 		return text + ": it takes " + formatDuration(current) + " or more, and no change is known to be faster."
-	case a.fixed > 0 && restSpeedup > result.TieRatio && result.Speedup(current, best) <= result.TieRatio:
+	case a.fixed > 0 && restSpeedup > result.TieRatio && (isClose || a.Current.IsTied):
 		return text + ": " + a.gainOnRest()
 	case !a.IsSearched:
 		return fmt.Sprintf("%s: the program takes %s.", text, formatDuration(current))
-	case !a.Current.IsTied && result.Speedup(current, best) > result.TieRatio:
+	case !a.Current.IsTied && !isClose:
 		return fmt.Sprintf("%s: it takes %s, and usmsim knows no edit worth making that reaches the %s of %s.",
 			text, formatDuration(current), formatDuration(best), a.Best.Policy)
 	}
@@ -211,7 +253,7 @@ func (a *answer) gain(before *result.Result) string {
 	after := a.Target.Time
 	switch {
 	case before.Verdict != result.OK:
-		return "it then runs in " + formatRowTime(a.Target) + "."
+		return "the program then runs in " + formatRowTime(a.Target) + "."
 	case before.LowerBound:
 		return fmt.Sprintf("that saves at least %s of %s or more.",
 			formatDuration(before.Time-after), formatDuration(before.Time))

@@ -26,9 +26,9 @@ const (
 	explainsFailure
 	// weakensTimes is the rank of a warning that has no other.
 	weakensTimes
+	explainsUnsupported
 	// fromTrace is for a trace's own notes, which are many and long.
 	fromTrace
-	explainsUnsupported
 	background
 )
 
@@ -49,6 +49,7 @@ var briefings = map[string]briefing{
 	"brk-heap":            {changesChoice, "malloc's brk heap never migrates; try MALLOC_MMAP_THRESHOLD_=131072"},
 	"mixed-precision":     {rank: changesChoice},
 	"separate-computers":  {rank: changesChoice},
+	"one-thread":          {rank: changesChoice},
 	"spill":               {rank: changesChoice},
 	"eviction":            {weakensTimes, "the data does not fit the device, and eviction is the least certain cost"},
 	"thrashing":           {weakensTimes, "pages thrash, and the driver throttles them"},
@@ -57,8 +58,9 @@ var briefings = map[string]briefing{
 	"pages-only":          {weakensTimes, `only pages were recorded; rebuild with "usmsim cc" to see more`},
 	"kept-copies":         {weakensTimes, "some copies stay, to keep the program's results"},
 	"added-wait":          {weakensTimes, "includes waits that keep the program's results"},
-	"knows-future":        {background, "a best case, which knows every access in advance"},
-	"trace-note":          {rank: fromTrace},
+
+	result.CodeKnowsFuture: {background, "a best case, which knows every access in advance"},
+	result.CodeTraceNote:   {rank: fromTrace},
 }
 
 // isAboutCommandLine reports whether a warning says that the user did not get what they asked for. Such warnings go
@@ -78,7 +80,9 @@ func collectNotes(rows []result.Result, a *answer, isBrief bool) []*note {
 			byText[text] = &n
 			notes = append(notes, &n)
 		}
-		if known := byText[text]; !slices.Contains(known.rows, row) {
+		known := byText[text]
+		known.rank = min(known.rank, n.rank)
+		if !slices.Contains(known.rows, row) {
 			known.rows = append(known.rows, row)
 		}
 	}
@@ -90,7 +94,7 @@ func collectNotes(rows []result.Result, a *answer, isBrief bool) []*note {
 		}
 		for _, warning := range row.Warnings {
 			if row.Verdict.Runs() && isNoted(warning, isBrief) {
-				add(warningNote(warning), row)
+				add(warningNote(warning, row, a), row)
 			}
 		}
 	}
@@ -114,10 +118,15 @@ func failureNote(row *result.Result) note {
 	return note{brief: firstClause(row.Reason), full: row.Reason, rank: rank}
 }
 
-func warningNote(w result.Warning) note {
+func warningNote(w result.Warning, row *result.Result, a *answer) note {
 	b, isKnown := briefings[w.Code]
-	if !isKnown {
+	switch {
+	case !isKnown:
 		b.rank = weakensTimes
+	case w.Code == result.CodeKnowsFuture && row == a.Target:
+		b.rank = weakensTimes // The answer gives this time.
+	case w.Code == result.CodeTraceNote && slices.Contains(strings.Fields(firstClause(w.Message)), row.Machine):
+		b.rank = changesChoice // An importer names a preset only where it had to guess the card.
 	}
 	return note{brief: cmp.Or(b.text, firstClause(w.Message)), full: w.Message, rank: b.rank}
 }

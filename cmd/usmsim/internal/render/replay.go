@@ -64,6 +64,18 @@ func rowName(report *result.Report, row *result.Result) string {
 // byteColumns are the overview's counts of bytes. A narrow screen loses the last first.
 var byteColumns = []string{"PEER", "TO DEVICE", "TO HOST", "REMOTE"}
 
+// largestByteCounts returns the largest count of any row for each of byteColumns.
+func largestByteCounts(rows []result.Result) []int64 {
+	largest := make([]int64, len(byteColumns))
+	for i := range rows {
+		c := &rows[i].Counters
+		for column, bytes := range []int64{c.PeerBytes, c.H2DBytes, c.D2HBytes, c.RemoteBytes} {
+			largest[column] = max(largest[column], bytes)
+		}
+	}
+	return largest
+}
+
 // overview returns the main table, with a line for each row. If some fixed time hides their differences, a column
 // has the rest.
 func overview(report *result.Report, withMachine bool, fixed result.Seconds) table {

@@ -41,7 +41,7 @@ func TestTheAnswerFollowsTheEvidence(t *testing.T) {
 			"and usmsim knows no edit worth making that reaches the 100 ms of copy.": {
 			row("as-recorded", 108, false), row("copy", 100, true),
 		},
-		"Use copy: it then runs in 100 ms.": {
+		"Use copy: the program then runs in 100 ms.": {
 			{Policy: "as-recorded", Verdict: result.IllegalAccess}, row("copy", 100, true),
 		},
 		"Keep the program as it is: nearly all of its 1.00 s is host code. " +
@@ -80,7 +80,7 @@ func TestTheAnswerFollowsTheEvidence(t *testing.T) {
 		},
 	}
 	for want, rows := range rankings {
-		want += ` The search for edits is long here, so run "usmsim advise".`
+		want += ` For advice, which takes longer on this trace, run "usmsim advise".`
 		report := &result.Report{Current: "as-recorded", Results: rows}
 		if got := newAnswer(report, nil).sentences(); got != want {
 			t.Errorf("the answer is %q, not %q", got, want)

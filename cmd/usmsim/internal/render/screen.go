@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/usmsim/usmsim/internal/units"
 	"github.com/usmsim/usmsim/model/result"
 )
 
@@ -183,13 +182,13 @@ func (s *screen) table(withMachine bool) table {
 	return t
 }
 
-// narrowed takes columns out of a table that is too wide: counts of bytes that are all zero, the other counts, which
-// --details has, and then the verdicts and the ranges.
-func narrowed(t table, width int) table {
-	for _, column := range byteColumns {
-		i := slices.Index(t[0], column)
-		isUsed := func(cells []string) bool { return cells[i] != noValue && cells[i] != units.Bytes(0) }
-		if t.width() > width && i >= 0 && !slices.ContainsFunc(t[1:], isUsed) {
+// narrowed takes columns out of the table of some rows if it is too wide: counts of bytes that are next to nothing, the
+// other counts, which --details has, and then the verdicts and the ranges.
+func narrowed(t table, rows []result.Result, width int) table {
+	const negligibleRatio = 1000
+	largest := largestByteCounts(rows)
+	for i, column := range byteColumns {
+		if t.width() > width && largest[i] <= slices.Max(largest)/negligibleRatio {
 			t = t.without(column)
 		}
 	}
@@ -233,7 +232,7 @@ func (s *screen) writeAnswer(w *textWriter) {
 func (s *screen) writeTable(w *textWriter) {
 	w.blankLine()
 	w.paragraph(plainStyle, "", s.caption())
-	t := narrowed(s.table(hasSeveralMachines(s.report)), w.width)
+	t := narrowed(s.table(hasSeveralMachines(s.report)), s.report.Results, w.width)
 	for i, line := range t.lines() {
 		style := plainStyle
 		if i > 0 {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"github.com/usmsim/usmsim/model/result"
 )
@@ -39,6 +40,44 @@ func TestAGainOverALowerBoundIsALowerBound(t *testing.T) {
 	}
 }
 
+func TestNoSwitchIsToARowThatIsSlowerThanTheProgram(t *testing.T) {
+	rows := []result.Result{
+		timedRowOf("as-recorded", 100), timedRowOf("copy", 50), timedRowOf("zero-copy", 60), timedRowOf("managed", 120),
+	}
+	for i := range rows[1:] {
+		rows[1+i].IsTied = true
+	}
+	report := &result.Report{Results: rows, Current: "as-recorded"}
+	const want = "The fastest single policy is copy or zero-copy: that is 2.00 times as fast"
+	if got := newAnswer(report, nil).sentences(); !strings.HasPrefix(got, want) {
+		t.Errorf("the answer is %q", got)
+	}
+}
+
+func TestTheGainOnTheRestIsGivenThoughItIsUnsure(t *testing.T) {
+	rows := []result.Result{timedRowOf("as-recorded", 105), timedRowOf("zero-copy", 100)}
+	for i := range rows {
+		rows[i].IsTied = true
+		rows[i].Breakdown[result.Host] = 90 * time.Millisecond
+	}
+	report := &result.Report{Results: rows, Current: "as-recorded"}
+	const want = "The rest, 15.0 ms, would take 10.0 ms under zero-copy, which is 1.50 times as fast, but within"
+	if got := newAnswer(report, nil).sentences(); !strings.Contains(got, want) {
+		t.Errorf("the answer is %q", got)
+	}
+}
+
+func TestANarrowTableLosesATriflingColumnFirst(t *testing.T) {
+	row := timedRowOf("copy", 100)
+	row.Counters = result.Counters{H2DBytes: 1 << 30, PeerBytes: 9}
+	report := &result.Report{Results: []result.Result{row}}
+	whole := overview(report, false, 0)
+	width := whole.without("REMOTE").without("TO HOST").width() - 1
+	if heading := narrowed(whole, report.Results, width)[0]; heading[len(heading)-1] != "TO DEVICE" {
+		t.Errorf("the columns are %q", heading)
+	}
+}
+
 func TestAPolicyForTheWholeProgramIsNamedLast(t *testing.T) {
 	placement := &result.Placement{Policy: "managed", Places: map[string]string{"x": "copy"}}
 	current := timedRowOf("as-recorded", 100)
@@ -63,7 +102,7 @@ func TestTablesFitANarrowScreen(t *testing.T) {
 	const width = 60
 	failed := result.Result{Machine: "t4", Policy: "managed-prefetch", Verdict: result.OutOfMemory}
 	report := &result.Report{Results: []result.Result{timedRowOf("copy", 100), failed}}
-	narrow := narrowed(overview(report, true, 0), width)
+	narrow := narrowed(overview(report, true, 0), report.Results, width)
 	if narrow.width() > width || !strings.Contains(narrow.lines()[2], string(result.OutOfMemory)) {
 		t.Errorf("the table is\n%s", strings.Join(narrow.lines(), "\n"))
 	}
