@@ -180,6 +180,24 @@ func checkReport(t *testing.T, b *browser) {
 		b.keep(t, fmt.Sprintf("report-%d.png", width), chromedp.FullScreenshot(100))
 	}
 	b.keep(t, "report.pdf", chromedp.PrintToPDF())
+
+	// Long host code gives the table one more column.
+	command = exec.Command("usmsim", "report", "-", "-o", name)
+	command.Stdin = strings.NewReader(`{"usmsim_trace": 1, "events": [
+		{"op": "alloc", "buffer": "x", "bytes": "100MiB", "memory": "managed"},
+		{"op": "host", "time": "600ms", "accesses": [{"buffer": "x", "mode": "write"}]},
+		{"op": "kernel", "accesses": [{"buffer": "x", "mode": "readwrite"}]},
+		{"op": "host", "accesses": [{"buffer": "x", "mode": "read"}]}]}`)
+	if printed, err := command.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, printed)
+	}
+	b.open(t, name, 1000)
+	if !slices.Contains(b.texts(t, "th", "true"), "REST") {
+		t.Error("the table has no column REST")
+	}
+	if cut := b.texts(t, ".table", "e.scrollWidth > e.clientWidth"); len(cut) > 0 {
+		t.Errorf("tables are cut off: %q", cut)
+	}
 }
 
 var sections = []string{
