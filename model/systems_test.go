@@ -94,6 +94,19 @@ func TestGCCsArgumentTableSharesOnlyCallsThatAreMade(t *testing.T) {
 	}
 }
 
+func TestGCCSpendsNoTimeOnMapsUnderUnifiedMemory(t *testing.T) {
+	const start = `{"op": "alloc", "buffer": "x", "bytes": 64} {"op": "alloc", "buffer": "y", "bytes": 64}`
+	const one = start + `{"op": "kernel", "maps": [{"buffer": "x"}]}`
+	const two = start + `{"op": "kernel", "maps": [{"buffer": "x"}, {"buffer": "y"}]}`
+	for runtime, isFree := range map[traces.Runtime]bool{traces.GCC: true, traces.LLVM: false} {
+		extra := on(t, "gh200", two, policy.System, runtime).Breakdown[result.Launch] -
+			on(t, "gh200", one, policy.System, runtime).Breakdown[result.Launch]
+		if (extra == 0) != isFree {
+			t.Errorf("under %s a second item takes %v", runtime, extra)
+		}
+	}
+}
+
 func TestAMapOfManagedMemoryCopiesNothingAndHostOnlyStays(t *testing.T) {
 	for _, p := range []policy.Policy{policy.AsRecorded, policy.Managed} {
 		wantMoved(t, on(t, "t4", "usm-allocators"+small, p, traces.GCC), (3+1)*8*mib, 8*mib)

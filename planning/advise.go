@@ -125,8 +125,7 @@ func (a *adviser) wholeTrials(start *trial, rows []result.Result) (wholes []*tri
 // improve extends a route by all changes that are worth making. Those that
 // stay within the program's own programming model come first.
 func (a *adviser) improve(r route, wholes []*trial, progress func(float64)) route {
-	a.mapsCopyNothing = a.makesSelfMaps(r.end.settings, a.requiresSharedMemory())
-	a.runtimeSelfMaps = a.makesSelfMaps(r.end.settings, false)
+	a.noteSelfMaps(r.end.placement)
 	if !a.hasForeignEdits() {
 		return a.improveWithin(anyEdit, r, wholes, progress)
 	}
@@ -150,6 +149,7 @@ func (a *adviser) improveWithin(within scope, r route, wholes []*trial, progress
 		}
 		findings = append(findings, a.wholeFinding(start, whole))
 		start = whole
+		a.noteSelfMaps(whole.placement)
 		goal = a.search(within, whole.placement, wholes, stage(progress, 0.8, 0.9))
 	}
 	end := start

@@ -238,6 +238,7 @@ func largestGain(c *bufferCosts) diagnosis {
 	kernelSite := b.Device.Uses.Site
 	memory := cmp.Or(c.policy.Allocator().Memory(), b.Memory)
 	isPageable := memory != traces.Pinned && memory != traces.Managed && memory != traces.Device
+	isInCalls := part == result.Copy || part == result.Launch
 	switch {
 	case part == result.Allocation:
 		return c.diagnosis(result.AllocationCost, "",
@@ -247,13 +248,15 @@ func largestGain(c *bufferCosts) diagnosis {
 	case part == result.Remote:
 		return c.diagnosis(result.RemoteAccess, kernelSite,
 			"is used over the link: %s, which takes %s", size(c.before.RemoteBytes+c.before.PeerBytes), spent)
-	case (part == result.Copy || part == result.Launch) && received(c.before)+c.before.D2HBytes == 0:
+	case isInCalls && memory == traces.Device && b.Moves.Total > 0 && received(c.before)+c.before.D2HBytes == 0:
 		// The bytes of a copy are charged to its host end.
 		return c.diagnosis(result.CopyCost, b.Moves.Site, "is copied from or to other buffers, and each copy takes a call")
+	case isInCalls && b.HasMaps && c.before.Breakdown[result.Copy] == 0:
+		return c.diagnosis(result.CopyCost, b.Moves.Site, "is named in maps, which take time even where they copy nothing")
 	case part == result.Copy && isPageable:
 		return c.diagnosis(result.PageableCopy, b.Moves.Site,
 			"is copied from or to pageable memory: %s, which takes %s", moved, spent)
-	case part == result.Copy || part == result.Launch:
+	case isInCalls:
 		return c.diagnosis(result.CopyCost, b.Moves.Site, "has %s copied, with the calls that this takes", moved)
 	default:
 		return c.diagnosis(result.SlowMemory, kernelSite,

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/usmsim/usmsim/model/machine"
+	"github.com/usmsim/usmsim/model/policy"
 	"github.com/usmsim/usmsim/model/result"
 	"github.com/usmsim/usmsim/model/usage"
 	"github.com/usmsim/usmsim/planning/internal/edit"
@@ -60,6 +61,15 @@ func (a *adviser) settings() (settings []setting) {
 		})
 	}
 	return settings
+}
+
+// noteSelfMaps finds out whether maps copy anything in the program that a search starts from.
+func (a *adviser) noteSelfMaps(start placement) {
+	// The edit for system memory adds the directive, and those for the other whole policies delete it.
+	keepsDirective := start.whole.Movement() == policy.OwnMovement && a.requiresSharedMemory()
+	isRequired := keepsDirective || start.whole.Allocator() == policy.SystemAllocator
+	a.mapsCopyNothing = a.makesSelfMaps(start.settings, isRequired)
+	a.runtimeSelfMaps = a.makesSelfMaps(start.settings, false)
 }
 
 // makesSelfMaps reports whether maps would copy nothing, by the runtime's choice or since the program requires that.

@@ -51,6 +51,25 @@ func TestMapsAreNotAdvisedWhileAnUnmetRequiresClauseStays(t *testing.T) {
 	}
 }
 
+func TestMapsAreNotAdvisedOnTopOfARequiresClause(t *testing.T) {
+	// The host keeps using a scalar, for which system memory is the fastest, while kernels keep reading a table.
+	solver := program(`{"op": "alloc", "buffer": "table", "bytes": "320KiB"},
+		{"op": "alloc", "buffer": "sum", "bytes": 8, "memory": "stack"},
+		{"op": "host", "accesses": [{"buffer": "table", "mode": "write"}]},
+		{"op": "repeat", "count": 1000, "events": [
+			{"op": "host", "accesses": [{"buffer": "sum", "mode": "readwrite"}]},
+			{"op": "kernel", "maps": [{"buffer": "table", "type": "to"}, {"buffer": "sum"}],
+				"accesses": [{"buffer": "table", "mode": "read"}, {"buffer": "sum", "mode": "readwrite"}]}]}`)
+	for _, runtime := range []traces.Runtime{traces.GCC, traces.LLVM} {
+		options := on(t, "gh200")
+		options.Runtime = runtime
+		placement := advise(t, solver, options).Results[0].Placement
+		if placement.Policy != string(policy.System) || strings.HasPrefix(placement.Places["table"], "copy") {
+			t.Errorf("under %s the advice is %+v", runtime, placement)
+		}
+	}
+}
+
 func TestOnlyWhatDoesNotFitOfAStagedBufferIsAdvisedToStayOnTheHost(t *testing.T) {
 	staged := program(`{"op": "alloc", "buffer": "w", "bytes": "136MiB", "memory": "device"},
 		{"op": "alloc", "buffer": "stage", "bytes": "8MiB", "memory": "pinned"},

@@ -93,12 +93,29 @@ func (l *Lowerer) dataConstruct(step *Step, stream op.Stream) error {
 	if err != nil {
 		return err
 	}
-	l.executor.Directive(op.Directive{Device: stream.Device, Items: len(items)})
+	l.executor.Directive(op.Directive{Device: stream.Device, Items: l.lookups(items, stream.Device)})
 	c := l.startConstruct(step, step.Event.Kind, stream)
 	if err := c.apply(items); err != nil {
 		return err
 	}
 	return l.skipDownloads(step, stream)
+}
+
+// skipsMaps reports whether the runtime does not even look at maps, as libgomp does not for a device that shares the
+// host's memory (GOMP_target_ext).
+func (l *Lowerer) skipsMaps(device int) bool {
+	if l.options.Runtime != traces.GCC {
+		return false
+	}
+	return present.SharesMemory(l.devices.requires) || l.devices.all[device].MakesSelfMaps(traces.GCC)
+}
+
+// lookups returns how many of a construct's items the runtime spends time on.
+func (l *Lowerer) lookups(items []item, device int) int {
+	if l.skipsMaps(device) {
+		return 0
+	}
+	return len(items)
 }
 
 // apply does what the runtime does for the construct's items.

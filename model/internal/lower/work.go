@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/usmsim/usmsim/internal/spans"
-	"github.com/usmsim/usmsim/model/internal/present"
 	"github.com/usmsim/usmsim/model/op"
 	"github.com/usmsim/usmsim/model/policy"
 	"github.com/usmsim/usmsim/traces"
@@ -63,7 +62,7 @@ func (l *Lowerer) kernel(step *Step, stream op.Stream) error {
 		hasTable := l.passesTable(e, stream.Device)
 		l.executor.Directive(op.Directive{
 			Device:         stream.Device,
-			Items:          len(items),
+			Items:          l.lookups(items, stream.Device),
 			Target:         true,
 			AllocatesTable: hasTable && !begin.tableSharesAllocation,
 			CopiesTable:    hasTable && !begin.tableSharesCopy,
@@ -92,11 +91,7 @@ func (l *Lowerer) kernel(step *Step, stream op.Stream) error {
 
 // passesTable reports whether the runtime passes a kernel's arguments in device memory, as GCC's does.
 func (l *Lowerer) passesTable(e *traces.Event, device int) bool {
-	if l.options.Runtime != traces.GCC {
-		return false
-	}
-	mapsCopy := !present.SharesMemory(l.devices.requires) && !l.devices.all[device].MakesSelfMaps(traces.GCC)
-	return mapsCopy && len(e.Maps)+len(e.Accesses) > 0
+	return l.options.Runtime == traces.GCC && !l.skipsMaps(device) && len(e.Maps)+len(e.Accesses) > 0
 }
 
 var toFrom = traces.Map{Type: traces.MapToFrom}

@@ -41,6 +41,9 @@ func Describe(flow *dataflow.Flow, source traces.Source, scale float64) (*usage.
 	return program, nil
 }
 
+// minOwnPages is the size from which a recording can tell most of a buffer's pages from its neighbours'.
+const minOwnPages = 12 << 10
+
 // finish adds what the data flow and the survey know of one buffer.
 func (d *detailer) finish(u *Usage) {
 	flow := u.Buffer
@@ -63,7 +66,8 @@ func (d *detailer) finish(u *Usage) {
 	b.IsSharedByDevices = b.IsSharedByDevices || u.IsSharedByDevices()
 	b.HasMaps = b.HasMaps || u.HasMaps
 	b.IsRemapped = b.IsRemapped || flow.IsRemapped
-	mayHaveMissed := !state.hasKnownKernelAccess || dataflow.IsFixed(flow.Memory)
+	sharesPages := dataflow.IsFixed(flow.Memory) || b.StatedBytes < minOwnPages
+	mayHaveMissed := !state.hasKnownKernelAccess || sharesPages
 	b.IsAssumed = b.IsAssumed || state.hasAssumedAccess && mayHaveMissed
 	b.MayBeChunks = b.MayBeChunks || flow.MayBeChunks
 	b.IsReadAtEnd = b.IsReadAtEnd || state.sinceKernel.Reads.Happens
