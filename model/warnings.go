@@ -34,9 +34,11 @@ func (r *row) warnings(a *analysis, ofTrace warnings.List) []result.Warning {
 		list.Add(result.CodeKnowsFuture, "the time is the best case for such a rewrite, "+
 			"since the policy is an oracle that knows every access in advance")
 	}
+	// A kernel's time has its stalls, which are the policy's doing.
+	isMostlyKernels := 2*result.Seconds(r.result.Breakdown[result.Kernel]) > r.result.Time
 	for _, kernel := range r.result.Kernels {
-		if 2*kernel.Time > r.result.Time && a.summary.hasOneThread(kernel.Name) {
-			list.Add("one-thread", "kernel %q takes most of the time, on one thread; "+
+		if isMostlyKernels && 2*kernel.Time > r.result.Time && a.summary.hasOneThread(kernel.Name) {
+			list.Add(result.CodeOneThread, "kernel %q takes most of the time, on one thread; "+
 				"spread its work over threads before you choose a policy", kernel.Name)
 		}
 	}

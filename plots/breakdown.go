@@ -13,7 +13,7 @@ import (
 // maxLegibleRatio is how many times shorter than the longest a bar may be before its parts cannot be made out.
 const maxLegibleRatio = 12
 
-// Breakdown draws each row's time as a bar, split by cause. Where host code is most of every bar, they are drawn again
+// Breakdown draws each row's time as a bar, split by cause. Where host code is most of the time, they are drawn again
 // without it. Where slow rows dwarf the fastest, those are drawn again, enlarged.
 func Breakdown(report *result.Report) *Figure {
 	legend := partEntries(report.Results)
@@ -26,9 +26,10 @@ func Breakdown(report *result.Report) *Figure {
 		p.drawLegend(append(slices.Clone(legend), whiskerEntry))
 		p.drawStackedBars(barRows(rows, keepAll))
 
-		if fixed := result.FixedTime(rows); 2*seconds(fixed) > slices.Max(runningTimes(rows)) {
-			rows = withoutHostTime(rows, fixed)
-			p.drawBarsUnder("Without the "+formatDuration(fixed)+" of host code", barRows(rows, keepAll))
+		rest := withoutHostCode(rows)
+		if result.IsMostlyHostCode(rows) && 2*slices.Max(runningTimes(rest)) < slices.Max(runningTimes(rows)) {
+			rows = rest
+			p.drawBarsUnder("Without host code", barRows(rows, keepAll))
 		}
 		times := runningTimes(rows)
 		if slices.Max(times) > maxLegibleRatio*slices.Min(times) {
@@ -54,17 +55,19 @@ func runningTimes(results []result.Result) (times []float64) {
 	return times
 }
 
-// withoutHostTime returns the rows that are OK, less some time of host code that each of them has.
-func withoutHostTime(results []result.Result, fixed result.Seconds) (rest []result.Result) {
+// withoutHostCode returns the rows that are OK, less their machine's host code and its share of their ranges.
+func withoutHostCode(results []result.Result) (rest []result.Result) {
 	for _, r := range results {
-		if r.Verdict == result.OK {
-			r.Breakdown[result.Host] -= time.Duration(fixed)
-			r.Time -= fixed
-			// The host's own uncertainty may be more than all the rest.
-			r.TimeLow = max(r.TimeLow-fixed, 0)
-			r.TimeHigh -= fixed
-			rest = append(rest, r)
+		if r.Verdict != result.OK {
+			continue
 		}
+		host := result.HostTime(results, r.Machine)
+		spread := 1 + r.RelativeErrors[result.Host]
+		r.Breakdown[result.Host] -= time.Duration(host)
+		r.Time -= host
+		r.TimeLow = min(max(r.TimeLow-result.Seconds(float64(host)/spread), 0), r.Time)
+		r.TimeHigh = max(r.TimeHigh-result.Seconds(float64(host)*spread), r.Time)
+		rest = append(rest, r)
 	}
 	return rest
 }

@@ -94,7 +94,7 @@ func TestBreakdown(t *testing.T) {
 		r.TimeLow = r.Time - rest/2
 		r.TimeHigh = r.Time + rest
 	}
-	check(t, "start-up", Breakdown(reportOf("add", startingUp...)), "Without the 9.00 s of host code")
+	check(t, "start-up", Breakdown(reportOf("add", startingUp...)), "Without host code")
 	check(t, "instant", Breakdown(reportOf("empty", run("t4", policy.Copy, 0))))
 	check(t, "none", Breakdown(reportOf("")))
 	check(t, "names", Breakdown(reportOf(awkwardNames[2], awkward()...)),

@@ -125,21 +125,27 @@ func (a *Answer) isWorthSwitching() bool {
 	return Speedup(a.Current.Time, a.Best.Time) > ratio
 }
 
-// FixedTime returns the time of the host code that all rows that are OK have, if that is most of the fastest one's
-// time and so hides their differences. Otherwise it returns 0.
-func FixedTime(rows []Result) Seconds {
+// IsMostlyHostCode reports whether host code is most, but not all, of the fastest row's time, and so hides the
+// differences between the rows.
+func IsMostlyHostCode(rows []Result) bool {
 	best := Best(rows)
 	if best == nil {
-		return 0
+		return false
 	}
-	fixed := Seconds(best.Breakdown[Host])
+	host := HostTime(rows, best.Machine)
+	return 2*host > best.Time && host < best.Time
+}
+
+// HostTime returns the time of the host code that all of one machine's rows have, of those that are OK.
+func HostTime(rows []Result, machine string) Seconds {
+	var times []Seconds
 	for i := range rows {
-		if rows[i].Verdict == OK {
-			fixed = min(fixed, Seconds(rows[i].Breakdown[Host]))
+		if rows[i].Machine == machine && rows[i].Verdict == OK {
+			times = append(times, Seconds(rows[i].Breakdown[Host]))
 		}
 	}
-	if 2*fixed <= best.Time || fixed == best.Time {
+	if len(times) == 0 {
 		return 0
 	}
-	return fixed
+	return slices.Min(times)
 }

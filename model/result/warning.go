@@ -22,6 +22,8 @@ const (
 	CodeUnknownReuse = "unknown-reuse"
 	// CodeKnowsFuture marks the row of an oracle.
 	CodeKnowsFuture = "knows-future"
+	// CodeOneThread marks a row whose time is mostly that of a kernel with one thread.
+	CodeOneThread = "one-thread"
 	// CodeTraceNote passes on one of the notes in a trace's header.
 	CodeTraceNote = "trace-note"
 	// CodeSameData marks a row that has IfChunks.

@@ -21,14 +21,26 @@ const unsureSentence = "That is within the model's error, so measure it."
 // An answer is a result.Answer with the replay that it is about.
 type answer struct {
 	result.Answer
-	replay *result.Report
-	fixed  result.Seconds // See result.FixedTime.
+	replay           *result.Report
+	isMostlyHostCode bool
 }
 
 // newAnswer takes the adviser's report on the same question, or nil.
 func newAnswer(replay, advice *result.Report) *answer {
-	return &answer{Answer: result.Decide(replay, advice), replay: replay, fixed: result.FixedTime(replay.Results)}
+	return &answer{
+		Answer:           result.Decide(replay, advice),
+		replay:           replay,
+		isMostlyHostCode: result.IsMostlyHostCode(replay.Results),
+	}
 }
+
+// hostTime returns the time of the host code on a row's machine.
+func (a *answer) hostTime(row *result.Result) result.Seconds {
+	return result.HostTime(a.replay.Results, row.Machine)
+}
+
+// rest returns a row's time without that.
+func (a *answer) rest(row *result.Result) result.Seconds { return row.Time - a.hostTime(row) }
 
 // alerts are what must be known before the answer: a possible bug, and that the program fails as it is.
 func (a *answer) alerts(isBrief bool) []string {
@@ -38,7 +50,7 @@ func (a *answer) alerts(isBrief bool) []string {
 		first, _, _ := strings.Cut(alerts[0], ". If ")
 		first = withShortNames(strings.TrimSuffix(first, ".") + ".")
 		if len(alerts) > 1 {
-			first += fmt.Sprintf(` "usmsim advise" lists all %d.`, len(alerts))
+			first += fmt.Sprintf(" The advice lists all %d.", len(alerts))
 		}
 		alerts = []string{first}
 	}
@@ -107,6 +119,9 @@ func (a *answer) sentences() string {
 	case result.Edit:
 		text = capitalize(a.changes()) + ": " + a.gain(a.Current)
 	}
+	if warning := a.oneThreadWarning(); warning != "" {
+		text = capitalize(warning) + ". " + text
+	}
 	if a.IsUnsure {
 		text += " " + unsureSentence
 	}
@@ -120,6 +135,19 @@ func (a *answer) sentences() string {
 		text += fmt.Sprintf(" These times are of phase %q alone.", a.replay.Phase)
 	}
 	return withShortNames(text)
+}
+
+// oneThreadWarning returns the message about a kernel on one thread in the program as it is, or "". No policy gains as
+// much as mending that would.
+func (a *answer) oneThreadWarning() string {
+	if a.Current == nil {
+		return ""
+	}
+	i := slices.IndexFunc(a.Current.Warnings, func(w result.Warning) bool { return w.Code == result.CodeOneThread })
+	if i < 0 {
+		return ""
+	}
+	return a.Current.Warnings[i].Message
 }
 
 // leavesAdviceOpen reports whether the adviser would decide, but has not been asked, since that would take long.
@@ -214,12 +242,12 @@ func (a *answer) keep() string {
 	text = capitalize(text)
 	current := a.Current.Time
 	best := a.Best.Time
-	restSpeedup := result.Speedup(current-a.fixed, best-a.fixed)
+	restSpeedup := result.Speedup(a.rest(a.Current), a.rest(a.Best))
 	isClose := result.Speedup(current, best) <= result.TieRatio
 	switch {
 	case a.Current.LowerBound:
 		return text + ": it takes " + formatDuration(current) + " or more, and no change is known to be faster."
-	case a.fixed > 0 && restSpeedup > result.TieRatio && (isClose || a.Current.IsTied):
+	case a.isMostlyHostCode && restSpeedup > result.TieRatio && (isClose || a.Current.IsTied):
 		return text + ": " + a.gainOnRest()
 	case !a.IsSearched:
 		return fmt.Sprintf("%s: the program takes %s.", text, formatDuration(current))
@@ -234,11 +262,11 @@ func (a *answer) keep() string {
 func (a *answer) gainOnRest() string {
 	const nearlyAll = 0.9
 	share := "most"
-	if float64(a.fixed) >= nearlyAll*float64(a.Current.Time) {
+	if float64(a.hostTime(a.Current)) >= nearlyAll*float64(a.Current.Time) {
 		share = "nearly all"
 	}
-	before := a.Current.Time - a.fixed
-	after := a.Best.Time - a.fixed
+	before := a.rest(a.Current)
+	after := a.rest(a.Best)
 	text := fmt.Sprintf("%s of its %s is host code. The rest, %s, would take %s under %s, which is %s times as fast",
 		share, formatDuration(a.Current.Time), formatDuration(before), formatDuration(after), a.Best.Policy,
 		units.Number(result.Speedup(before, after)))
@@ -260,9 +288,13 @@ func (a *answer) gain(before *result.Result) string {
 	}
 	text := fmt.Sprintf("that is %s times as fast, %s in place of %s",
 		units.Number(result.Speedup(before.Time, after)), formatDuration(after), formatDuration(before.Time))
-	if a.fixed > 0 && after > a.fixed {
-		text += fmt.Sprintf(", or %s times without the %s of host code",
-			units.Number(result.Speedup(before.Time-a.fixed, after-a.fixed)), formatDuration(a.fixed))
+	if a.isMostlyHostCode && a.rest(a.Target) > 0 {
+		hostCode := "host code"
+		if a.hostTime(before) == a.hostTime(a.Target) {
+			hostCode = "the " + formatDuration(a.hostTime(before)) + " of host code"
+		}
+		text += fmt.Sprintf(", or %s times without %s",
+			units.Number(result.Speedup(a.rest(before), a.rest(a.Target))), hostCode)
 	}
 	return text + "."
 }

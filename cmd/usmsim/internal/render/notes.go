@@ -49,7 +49,6 @@ var briefings = map[string]briefing{
 	"brk-heap":            {changesChoice, "malloc's brk heap never migrates; try MALLOC_MMAP_THRESHOLD_=131072"},
 	"mixed-precision":     {rank: changesChoice},
 	"separate-computers":  {rank: changesChoice},
-	"one-thread":          {rank: changesChoice},
 	"spill":               {rank: changesChoice},
 	"eviction":            {weakensTimes, "the data does not fit the device, and eviction is the least certain cost"},
 	"thrashing":           {weakensTimes, "pages thrash, and the driver throttles them"},
@@ -70,7 +69,7 @@ func isAboutCommandLine(w result.Warning) bool {
 }
 
 // collectNotes returns each note once, in order of rank. Brief notes are one if their brief texts are. It leaves out
-// what the alerts before the answer say.
+// what the answer and the alerts before it say.
 func collectNotes(rows []result.Result, a *answer, isBrief bool) []*note {
 	var notes []*note
 	byText := map[string]*note{}
@@ -93,7 +92,7 @@ func collectNotes(rows []result.Result, a *answer, isBrief bool) []*note {
 			add(failureNote(row), row)
 		}
 		for _, warning := range row.Warnings {
-			if row.Verdict.Runs() && isNoted(warning, isBrief) {
+			if row.Verdict.Runs() && isNoted(warning, isBrief) && warning.Message != a.oneThreadWarning() {
 				add(warningNote(warning, row, a), row)
 			}
 		}

@@ -76,9 +76,9 @@ func largestByteCounts(rows []result.Result) []int64 {
 	return largest
 }
 
-// overview returns the main table, with a line for each row. If some fixed time hides their differences, a column
-// has the rest.
-func overview(report *result.Report, withMachine bool, fixed result.Seconds) table {
+// overview returns the main table, with a line for each row. If host code hides their differences, a column has
+// the rest.
+func overview(report *result.Report, withMachine bool) table {
 	t := table{{
 		"MACHINE", "POLICY", "VERDICT", "TIME", "RANGE", "SPEEDUP", "REST", "TO DEVICE", "TO HOST", "REMOTE", "PEER",
 	}}
@@ -94,7 +94,7 @@ func overview(report *result.Report, withMachine bool, fixed result.Seconds) tab
 		rest := noValue
 		if row.Verdict == result.OK {
 			speedup = formatRowSpeedup(row, baseline)
-			rest = formatDuration(row.Time - fixed)
+			rest = formatDuration(row.Time - result.HostTime(report.Results, row.Machine))
 		}
 		c := &row.Counters
 		t.add(append(cells, formatRowTime(row), formatRowRange(row), speedup, rest,
@@ -103,7 +103,7 @@ func overview(report *result.Report, withMachine bool, fixed result.Seconds) tab
 	if !withMachine {
 		t = t.without("MACHINE")
 	}
-	if fixed == 0 {
+	if !result.IsMostlyHostCode(report.Results) {
 		t = t.without("REST")
 	}
 	if !slices.ContainsFunc(report.Results, func(row result.Result) bool { return row.Counters.PeerBytes > 0 }) {

@@ -145,7 +145,7 @@ func (s *screen) legend() string {
 			}
 		}
 	}
-	if s.answer.fixed > 0 {
+	if s.answer.isMostlyHostCode {
 		parts = append(parts, "REST leaves out host code")
 	}
 	return strings.Join(parts, "; ")
@@ -169,7 +169,7 @@ func (s *screen) footer() []string {
 // table returns the overview with each row's rank after its speedup, and a last column for its notes.
 func (s *screen) table(withMachine bool) table {
 	rows := s.report.Results
-	t := overview(s.report, withMachine, s.answer.fixed)
+	t := overview(s.report, withMachine)
 	speedup := slices.Index(t[0], "SPEEDUP")
 	t[0] = append(t[0], "")
 	for i := range rows {

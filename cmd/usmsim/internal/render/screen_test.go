@@ -67,11 +67,25 @@ func TestTheGainOnTheRestIsGivenThoughItIsUnsure(t *testing.T) {
 	}
 }
 
+func TestEachMachineHasItsOwnHostCode(t *testing.T) {
+	rows := []result.Result{timedRowOf("copy", 100), timedRowOf("copy", 30)}
+	rows[0].Breakdown[result.Host] = 60 * time.Millisecond
+	rows[1].Breakdown[result.Host] = 20 * time.Millisecond
+	rows[1].Machine = "gh200"
+	report := &result.Report{Results: rows, Baseline: &result.Baseline{Machine: "t4", Policy: "copy"}}
+	if got := newAnswer(report, nil).sentences(); !strings.HasSuffix(got, "or 4.00 times without host code.") {
+		t.Errorf("the answer is %q", got)
+	}
+	if lines := overview(report, true).lines(); !strings.Contains(lines[1], " 40.0 ms ") {
+		t.Errorf("the table is %q", lines)
+	}
+}
+
 func TestANarrowTableLosesATriflingColumnFirst(t *testing.T) {
 	row := timedRowOf("copy", 100)
 	row.Counters = result.Counters{H2DBytes: 1 << 30, PeerBytes: 9}
 	report := &result.Report{Results: []result.Result{row}}
-	whole := overview(report, false, 0)
+	whole := overview(report, false)
 	width := whole.without("REMOTE").without("TO HOST").width() - 1
 	if heading := narrowed(whole, report.Results, width)[0]; heading[len(heading)-1] != "TO DEVICE" {
 		t.Errorf("the columns are %q", heading)
@@ -89,7 +103,8 @@ func TestAPolicyForTheWholeProgramIsNamedLast(t *testing.T) {
 
 func TestALesserNoteDoesNotTakeAWarningsPlace(t *testing.T) {
 	row := timedRowOf("managed", 100)
-	row.Warnings = []result.Warning{{Code: "knows-future"}, {Code: "spill", Message: strings.Repeat("word ", maxWords)}}
+	row.Warnings = []result.Warning{{Code: "knows-future", Message: "oracle"},
+		{Code: "spill", Message: strings.Repeat("word ", maxWords)}}
 	report := &result.Report{Results: []result.Result{row}}
 	s := newScreen(report, newAnswer(report, nil), true)
 	s.fit()
@@ -102,7 +117,7 @@ func TestTablesFitANarrowScreen(t *testing.T) {
 	const width = 60
 	failed := result.Result{Machine: "t4", Policy: "managed-prefetch", Verdict: result.OutOfMemory}
 	report := &result.Report{Results: []result.Result{timedRowOf("copy", 100), failed}}
-	narrow := narrowed(overview(report, true, 0), report.Results, width)
+	narrow := narrowed(overview(report, true), report.Results, width)
 	if narrow.width() > width || !strings.Contains(narrow.lines()[2], string(result.OutOfMemory)) {
 		t.Errorf("the table is\n%s", strings.Join(narrow.lines(), "\n"))
 	}
