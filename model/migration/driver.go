@@ -62,7 +62,7 @@ type Driver struct {
 	clock       taskClock     `state:"scratch"`
 	dense       denseMemo     `state:"scratch"`
 	sparse      sparsePath    `state:"scratch"`
-	random      randomPath    `state:"scratch"`
+	offsets     [64]int64     `state:"scratch"` // Of the random touches being looked up.
 }
 
 // Cost is what one operation took.

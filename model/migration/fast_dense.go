@@ -21,6 +21,8 @@ const (
 // final masks are copied, without finding or serving any fault. Chunks, eviction and time are not
 // memoised: they follow from the movements, as they do without the fast path.
 type denseMemo struct {
+	sink uint64 // It keeps the compiler from dropping the reads that warm the cache.
+
 	transitions []*blockTransition // The latest first.
 	recording   *blockTransition   // Not nil while the driver works through a step that is new.
 
@@ -118,7 +120,7 @@ func (d *Driver) warmStepsAhead() {
 				sum += b.readEachCacheLine()
 			}
 		}
-		d.random.sink = sum
+		d.dense.sink = sum
 	}
 	for _, ref := range d.dense.blocks {
 		warmAfter(ref.region, ref.index)

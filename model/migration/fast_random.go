@@ -9,13 +9,6 @@ import (
 // touch faults, alone in a block that is nearly empty, so a replay is millions of very small services. Those are in
 // fast_sparse.go.
 
-// randomPath is the working memory of the fast path.
-type randomPath struct {
-	offsets [64]int64 // Of the touches being looked up.
-	sink    uint64    // It keeps the compiler from dropping the reads that warm the cache.
-	victim  *chunk    // How far the eviction list has been read.
-}
-
 // canGatherRandom reports whether a walk is random, and none of its touches straddles two pages.
 func (d *Driver) canGatherRandom(w *walk) bool {
 	withinPages := d.pageSize%w.touch == 0 && w.base%w.touch == 0
@@ -23,22 +16,16 @@ func (d *Driver) canGatherRandom(w *walk) bool {
 }
 
 // gatherRandom does for such a walk what gatherByTouch does. It draws many touches at a time.
-//
-// The blocks of a large table do not fit the cache of the simulator's own CPU, and a service would wait for them one
-// after another. So this also reads each block that it meets, and as many of the eviction list as those will push out,
-// while the misses can overlap. Go has no prefetch instruction.
 func (d *Driver) gatherRandom(w *walk, from, quota int64) (served, taken int64) {
 	served = from
-	d.random.victim = &d.gpu.used.head
 	for from < w.windowEnd && taken < quota {
 		firstTouch := from % w.pass / w.touch
 		leftInWindow := (w.windowEnd - from + w.touch - 1) / w.touch
 		leftInPass := w.access.Touches - firstTouch
-		count := min(quota-taken, leftInWindow, leftInPass, int64(len(d.random.offsets)))
-		offsets := d.random.offsets[:count]
+		count := min(quota-taken, leftInWindow, leftInPass, int64(len(d.offsets)))
+		offsets := d.offsets[:count]
 		w.draw(firstTouch, offsets)
 		d.meter.Spend(count)
-		d.warmCache(w, offsets)
 
 		before := len(d.batch.faults)
 		if touches := d.addFaultsAt(w, offsets); touches > 0 {
@@ -53,12 +40,7 @@ func (d *Driver) gatherRandom(w *walk, from, quota int64) (served, taken int64) 
 // addFaultsAt puts those of some touches that fault into the batch. It returns how many touches there are up to the
 // last of those.
 func (d *Driver) addFaultsAt(w *walk, offsets []int64) (touches int) {
-	victim := d.random.victim
 	for i, offset := range offsets {
-		// Each step along the list waits for the one before, so it needs the work of this loop to hide behind.
-		if i%2 == 0 {
-			victim = victim.next
-		}
 		address := uint64(w.base + offset)
 		blockIndex := int64(address / uint64(op.Block))
 		inBlock := address % uint64(op.Block)
@@ -75,25 +57,5 @@ func (d *Driver) addFaultsAt(w *walk, offsets []int64) (touches int) {
 			touches = i + 1
 		}
 	}
-	d.random.victim = victim
 	return touches
-}
-
-// warmCache reads the blocks of some touches, and then their neighbours on the eviction list.
-func (d *Driver) warmCache(w *walk, offsets []int64) {
-	blocks := w.region.blocks
-	var sum uint64
-	for _, offset := range offsets {
-		if b := blocks[uint64(w.base+offset)/uint64(op.Block)]; b != nil {
-			sum += uint64(b.form)
-		}
-	}
-	for _, offset := range offsets {
-		if b := blocks[uint64(w.base+offset)/uint64(op.Block)]; b != nil {
-			if c := b.chunkOn(w.by); c.prev != nil {
-				sum += uint64(c.prev.bigPages + c.next.bigPages)
-			}
-		}
-	}
-	d.random.sink = sum
 }
