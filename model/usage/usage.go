@@ -80,7 +80,7 @@ type Buffer struct {
 	// IsAsynchronous means that kernels or transfers use it on streams.
 	IsAsynchronous bool
 	// IsAssumed means that the trace may have missed accesses that matter: all of the kernels' are guesses, or
-	// it is a variable or small, so that its ends share pages with others, and some access is a guess.
+	// it is a variable, whose ends share their pages with others, and some access is a guess.
 	IsAssumed bool
 
 	HasMaps bool

@@ -64,6 +64,8 @@ func TestAccesses(t *testing.T) {
 		t.Run("reset", func(t *testing.T) { testReset(t, program) })
 		t.Run("sites", func(t *testing.T) { testSites(t, program, lines) })
 		t.Run("crossed", func(t *testing.T) { testCopyToADeviceCopy(t, program) })
+		// The program prints what its calls return, and recordRun compares that with a run on its own.
+		t.Run("named", func(t *testing.T) { recordRun(t, program, "named") })
 		t.Run("overrun", func(t *testing.T) { testOverrun(t, program) })
 	})
 }
@@ -75,6 +77,7 @@ func testEvidence(t *testing.T, program string) {
 		{"flag", "bad", "host write, update from, host read?, host write"},
 		{"copies", "a", "host write, copy a to d, copy d to a"},
 		{"copies", "d", "copy a to d, kernel readwrite, copy d to a"},
+		{"results", "few", "host write, kernel readwrite, kernel readwrite, host read"},
 		{"original", "small", "host write, copy small to d, host read?"},
 	} {
 		got := strings.Join(history(recordRun(t, program, c.name).Events, c.buffer), ", ")

@@ -41,9 +41,6 @@ func Describe(flow *dataflow.Flow, source traces.Source, scale float64) (*usage.
 	return program, nil
 }
 
-// minOwnPages is the size from which a recording can tell most of a buffer's pages from its neighbours'.
-const minOwnPages = 12 << 10
-
 // finish adds what the data flow and the survey know of one buffer.
 func (d *detailer) finish(u *Usage) {
 	flow := u.Buffer
@@ -66,8 +63,7 @@ func (d *detailer) finish(u *Usage) {
 	b.IsSharedByDevices = b.IsSharedByDevices || u.IsSharedByDevices()
 	b.HasMaps = b.HasMaps || u.HasMaps
 	b.IsRemapped = b.IsRemapped || flow.IsRemapped
-	sharesPages := dataflow.IsFixed(flow.Memory) || b.StatedBytes < minOwnPages
-	mayHaveMissed := !state.hasKnownKernelAccess || sharesPages
+	mayHaveMissed := !state.hasKnownKernelAccess || dataflow.IsFixed(flow.Memory)
 	b.IsAssumed = b.IsAssumed || state.hasAssumedAccess && mayHaveMissed
 	b.MayBeChunks = b.MayBeChunks || flow.MayBeChunks
 	b.IsReadAtEnd = b.IsReadAtEnd || state.sinceKernel.Reads.Happens

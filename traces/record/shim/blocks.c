@@ -119,7 +119,7 @@ void block_log(const struct block *b) {
   log_record(BLOCK, words, count, NULL);
 }
 
-// Small objects hold file names and the like, which system calls read. A small
+// Small objects hold file names and the like, which system calls read, unless they hold results. A small
 // array on the stack could be stepped over by a later frame, with its pages still protected.
 static bool can_guard(const struct block *b) {
   if (b->exempt || b->guessed) {
@@ -128,7 +128,8 @@ static bool can_guard(const struct block *b) {
   if (b->memory == STACK) {
     return b->high - b->low >= 32 * KIB;
   }
-  return b->high > b->low && (b->memory == DEVICE || b->is_of_cuda || b->end - b->start >= SMALL_BLOCK);
+  bool is_data = b->memory == DEVICE || b->is_of_cuda || b->holds_results || b->end - b->start >= SMALL_BLOCK;
+  return b->high > b->low && is_data;
 }
 
 // Notes that the device uses a block. The log learns of it only now, with what the host has written so far.

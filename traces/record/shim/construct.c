@@ -192,9 +192,33 @@ void compare_items(bool on_device, enum touch writer) {
   }
 }
 
+static bool holds_pointers(const struct block *b) {
+  for (word at = b->start; at + sizeof(word) <= b->end; at += sizeof(word)) {
+    word value = *(const word *)at;
+    if (block_owning_page(value) || on_main_stack(value) || symbol_at(value).name) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// A map may copy a small heap block back for nothing, and only a guard shows whether the host reads it. An object with
+// pointers gets none, since those must stay readable for the search of what a kernel can reach.
+static void note_results(const struct item *item) {
+  lock();
+  struct block *b = block_at(item->start);
+  if (b && b->padded && !b->used && !b->protected && !b->foreign && b->end - b->start < SMALL_BLOCK) {
+    b->holds_results = !holds_pointers(b);
+  }
+  unlock();
+}
+
 static void use_block_of(struct item *item) {
   if (item->flags & (LEAVING | ATTACH_ONLY)) {
     return;
+  }
+  if (item->flags & FROM && item->size) {
+    note_results(item);
   }
   if (construct_name(item->start, item->size, false)) {
     item->flags |= IN_BLOCK;

@@ -173,6 +173,7 @@ struct block {
   bool foreign;            // A system library allocated it, so it is left alone until a construct names it.
   bool guessed;            // Its end is that of its stack frame.
   bool used;               // The device uses it, and the log knows it.
+  bool holds_results;      // The first construct to use it copies it back, and it holds no pointers.
   bool guarded;            // It is protected while host code runs, and not only for kernels.
   bool exempt;             // It is never protected.
   bool protected;          // Its pages are protected, but for the granules touched since.

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum { N = 1 << 16 };
 
@@ -122,6 +124,30 @@ static void crossed(int *a) {
   free(other);
 }
 
+// A small array is copied back after each kernel, and the host reads it only after the second.
+static void results(int *a) {
+  int *few = calloc(200, sizeof *few);
+  for (int round = 0; round < 2; round++) {
+#pragma omp target map(tofrom : few[0 : 200])
+    for (int i = 0; i < 200; i++) few[i] += i;
+  }
+  printf("%d\n", few[1]);
+}
+
+// System calls read a name from a small object that is copied back, and so is protected after each kernel.
+static void named(int *a) {
+  struct { int sum; char folder[32]; } *p = calloc(1, sizeof *p);
+  struct stat status;
+  strcpy(p->folder, "results");
+  printf("%d\n", mkdir(p->folder, 0700));
+#pragma omp target map(tofrom : p[0 : 1])
+  p->sum++;
+  printf("%d\n", lstat(p->folder, &status));
+#pragma omp target map(tofrom : p[0 : 1])
+  p->sum++;
+  printf("%d\n", rmdir(p->folder));
+}
+
 static void overrun(int *a) {
   static int fixed[8];
   int *too_far = fixed;
@@ -133,7 +159,7 @@ int main(int argc, char **argv) {
   static const struct { const char *name; void (*run)(int *); } cases[] = {
       {"sites", sites}, {"increment", increment}, {"hidden", hidden}, {"flag", flag}, {"reset", reset},
       {"neighbours", neighbours}, {"copies", copies}, {"original", original}, {"crossed", crossed},
-      {"overrun", overrun},
+      {"results", results}, {"named", named}, {"overrun", overrun},
   };
   int *a = filled();
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
