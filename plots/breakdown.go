@@ -16,14 +16,14 @@ const maxLegibleRatio = 12
 // Breakdown draws each row's time as a bar, split by cause. Where host code is most of the time, they are drawn again
 // without it. Where slow rows dwarf the fastest, those are drawn again, enlarged.
 func Breakdown(report *result.Report) *Figure {
-	legend := partEntries(report.Results)
 	drawBody := func(p *page) {
 		rows := report.Results
+		legend := partEntries(rows)
 		if len(legend) == 0 {
 			p.drawStackedBars(barRows(rows, keepAll))
 			return
 		}
-		p.drawLegend(append(slices.Clone(legend), whiskerEntry))
+		p.drawLegend(append(legend, whiskerEntry))
 		p.drawStackedBars(barRows(rows, keepAll))
 
 		rest := withoutHostCode(rows)

@@ -5,22 +5,8 @@ import (
 	"testing"
 
 	"github.com/usmsim/usmsim/internal/spans"
-	"github.com/usmsim/usmsim/model/op"
-	"github.com/usmsim/usmsim/model/result"
 	"github.com/usmsim/usmsim/traces"
 )
-
-// allocate gives the rig another buffer to work on.
-func (r *rig) allocate(id int, bytes int64) *op.Allocation {
-	a := &op.Allocation{ID: id, Memory: traces.Managed, Bytes: bytes}
-	region, _, err := r.driver.Allocate(a, 0, new(result.Buffer), false)
-	if err != nil {
-		r.t.Fatal(err)
-	}
-	r.region = region
-	r.all = spans.Of(0, bytes)
-	return a
-}
 
 func TestAnEvictedBlockKeepsNoFreedOneInMemory(t *testing.T) {
 	r := newRig(t, "t4", 8*mib)

@@ -45,14 +45,22 @@ type rig struct {
 
 func newRig(t *testing.T, spec string, bytes int64) *rig {
 	m := preset(t, spec)
-	r := &rig{t: t, all: spans.Of(0, bytes), pause: 10 * time.Millisecond}
+	r := &rig{t: t, pause: 10 * time.Millisecond}
 	r.driver = newDriver(&m, &r.counters)
-	region, _, err := r.driver.Allocate(&op.Allocation{Memory: traces.Managed, Bytes: bytes}, 0, new(result.Buffer), false)
+	r.allocate(0, bytes)
+	return r
+}
+
+// allocate gives the rig a new buffer to work on.
+func (r *rig) allocate(id int, bytes int64) *op.Allocation {
+	a := &op.Allocation{ID: id, Memory: traces.Managed, Bytes: bytes}
+	region, _, err := r.driver.Allocate(a, 0, new(result.Buffer), false)
 	if err != nil {
-		t.Fatal(err)
+		r.t.Fatal(err)
 	}
 	r.region = region
-	return r
+	r.all = spans.Of(0, bytes)
+	return a
 }
 
 func (r *rig) finish(cost migration.Cost, err error) {

@@ -92,7 +92,8 @@ func collectNotes(rows []result.Result, a *answer, isBrief bool) []*note {
 			add(failureNote(row), row)
 		}
 		for _, warning := range row.Warnings {
-			if row.Verdict.Runs() && isNoted(warning, isBrief) && warning.Message != a.oneThreadWarning() {
+			isInAnswer := warning.Code == result.CodeOneThread && warning.Message == a.oneThreadWarning()
+			if row.Verdict.Runs() && isNoted(warning, isBrief) && !isInAnswer {
 				add(warningNote(warning, row, a), row)
 			}
 		}

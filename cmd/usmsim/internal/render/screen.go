@@ -145,7 +145,7 @@ func (s *screen) legend() string {
 			}
 		}
 	}
-	if s.answer.isMostlyHostCode {
+	if s.answer.isMostlyHostCode() {
 		parts = append(parts, "REST leaves out host code")
 	}
 	return strings.Join(parts, "; ")

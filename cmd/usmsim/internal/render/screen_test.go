@@ -103,8 +103,7 @@ func TestAPolicyForTheWholeProgramIsNamedLast(t *testing.T) {
 
 func TestALesserNoteDoesNotTakeAWarningsPlace(t *testing.T) {
 	row := timedRowOf("managed", 100)
-	row.Warnings = []result.Warning{{Code: "knows-future", Message: "oracle"},
-		{Code: "spill", Message: strings.Repeat("word ", maxWords)}}
+	row.Warnings = []result.Warning{{Code: "knows-future"}, {Code: "spill", Message: strings.Repeat("word ", maxWords)}}
 	report := &result.Report{Results: []result.Result{row}}
 	s := newScreen(report, newAnswer(report, nil), true)
 	s.fit()

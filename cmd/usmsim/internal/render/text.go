@@ -60,3 +60,14 @@ func (g *grouping[Key]) add(key Key, name string) {
 
 // list returns the names under one key, separated by commas.
 func (g *grouping[Key]) list(key Key) string { return strings.Join(g.names[key], ", ") }
+
+func listAnd(items []string) string { return joinLast(items, " and ") }
+
+func listOr(items []string) string { return joinLast(items, " or ") }
+
+func joinLast(items []string, last string) string {
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:len(items)-1], ", ") + last + items[len(items)-1]
+}
